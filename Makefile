@@ -1,0 +1,42 @@
+PYTHON ?= python3
+KAFKA_PORT ?= 9092
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint kafka soak bench
+
+demo: .venv/has-product
+	$(BIN)/tagtide demo
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+kafka: .venv/has-product
+	$(BIN)/python -m tests.support.broker --port $(KAFKA_PORT)
+
+soak: .venv/has-dev
+	$(BIN)/pytest -m soak -s
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-product: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Tagtide into .venv ..." >&2
+	$(INSTALL) .
+	@touch $@
+
+.venv/has-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[dev,evaluate,encoder,tune]'
+	@touch $@ .venv/has-product
+
+.venv/has-bench: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[bench,tune]'
+	@touch $@ .venv/has-product

@@ -1,0 +1,1 @@
+"""The engine: facts, their store, the graph, rankers and refresh scheduling. No network."""

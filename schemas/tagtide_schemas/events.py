@@ -1,0 +1,151 @@
+"""The events that Tagtide understands. Building one folds its tags and checks its limits."""
+
+from typing import Any, get_args
+
+from msgspec import Struct
+
+from tagtide_schemas.fields import (
+    MAX_ITEM_LENGTH,
+    MAX_TITLE_LENGTH,
+    MAX_USER_LENGTH,
+    InvalidEvent,
+    ItemId,
+    Tags,
+    Time,
+    Title,
+    UserId,
+    checked_id,
+    checked_tags,
+    checked_text,
+    checked_time,
+)
+
+
+class _Dated(
+    Struct, tag_field="type", forbid_unknown_fields=True, omit_defaults=True, kw_only=True, gc=False
+):
+    ts: Time | None = None
+    meta: dict[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        self.meta = None  # ignored, so it is never stored
+        if self.ts is not None:
+            self.ts = checked_time(self.ts)
+
+    @property
+    def type(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
+class _ByUser(_Dated):
+    user: UserId
+
+    def __post_init__(self) -> None:
+        _Dated.__post_init__(self)
+        self.user = checked_id(self.user, "user", MAX_USER_LENGTH)
+
+
+class _OnItem(_ByUser):
+    item: ItemId
+
+    def __post_init__(self) -> None:
+        _ByUser.__post_init__(self)
+        self.item = checked_id(self.item, "item", MAX_ITEM_LENGTH)
+
+
+class _WithTags(_OnItem):
+    tags: Tags
+
+    def __post_init__(self) -> None:
+        _OnItem.__post_init__(self)
+        self.tags = checked_tags(self.tags)
+
+
+class _Between(_ByUser):
+    target: UserId
+
+    def __post_init__(self) -> None:
+        _ByUser.__post_init__(self)
+        self.target = checked_id(self.target, "target", MAX_USER_LENGTH)
+        if self.target == self.user:
+            raise InvalidEvent(f"target: users cannot {self.type} themselves")
+
+
+class Bookmark(_OnItem, tag="bookmark"):
+    """Save or edit. `tags` is the whole tag set. A field left out leaves what was there."""
+
+    tags: Tags | None = None
+    private: bool | None = None
+
+    def __post_init__(self) -> None:
+        _OnItem.__post_init__(self)
+        if self.tags is not None:
+            self.tags = checked_tags(self.tags)
+
+
+class Unbookmark(_OnItem, tag="unbookmark"):
+    """Remove the bookmark and its tags."""
+
+
+class Dismiss(_OnItem, tag="dismiss"):
+    """Keep this item out of this user's list."""
+
+
+class Undismiss(_OnItem, tag="undismiss"):
+    """Let a dismissed item back into this user's list."""
+
+
+class Tag(_WithTags, tag="tag"):
+    """Add these tags to a bookmark."""
+
+
+class Untag(_WithTags, tag="untag"):
+    """Remove these tags from a bookmark."""
+
+
+class Item(_Dated, tag="item"):
+    """The platform names an item, or hides it from everyone."""
+
+    item: ItemId
+    title: Title | None = None
+    hidden: bool | None = None
+
+    def __post_init__(self) -> None:
+        _Dated.__post_init__(self)
+        self.item = checked_id(self.item, "item", MAX_ITEM_LENGTH)
+        if self.title is not None:
+            checked_text(self.title, "title", MAX_TITLE_LENGTH)
+
+
+class Follow(_Between, tag="follow"):
+    """`user` follows `target`."""
+
+
+class Unfollow(_Between, tag="unfollow"):
+    """`user` stops following `target`."""
+
+
+class Block(_Between, tag="block"):
+    """Neither user is the other's friend or neighbor."""
+
+
+class Unblock(_Between, tag="unblock"):
+    """`user` lifts their block of `target`."""
+
+
+class User(_ByUser, tag="user"):
+    """The platform suspends an account, or restores it."""
+
+    hidden: bool
+
+
+class EraseUser(_ByUser, tag="erase_user"):
+    """Forget all that the user did up to `ts`, and all follows to them."""
+
+
+BookmarkEvent = Bookmark | Unbookmark | Dismiss | Undismiss | Tag | Untag
+LinkEvent = Follow | Unfollow | Block | Unblock
+UserEvent = User | EraseUser
+Event = BookmarkEvent | LinkEvent | UserEvent | Item
+
+EVENT_TYPES: dict[str, type[Event]] = {kind.__struct_config__.tag: kind for kind in get_args(Event)}

@@ -1,0 +1,109 @@
+"""The values that events are made of: ids, tags and times, with their limits."""
+
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Annotated
+from unicodedata import normalize
+
+from msgspec import Meta
+
+MAX_USER_LENGTH = 256
+MAX_ITEM_LENGTH = 4096
+MAX_TAG_LENGTH = 256
+MAX_TITLE_LENGTH = 1024
+MAX_TAGS = 1000
+MAX_MESSAGE_BYTES = 1 << 20
+MAX_BODY_BYTES = 16 << 20
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+TICK = timedelta(microseconds=1)
+NEVER = datetime.min.replace(tzinfo=UTC)
+"""Earlier than every event's time."""
+
+
+class InvalidEvent(ValueError):
+    """The message names the field and the cause."""
+
+
+def _text(description: str, **limits: int) -> object:
+    return Annotated[str, Meta(description=description, extra_json_schema=limits)]
+
+
+if TYPE_CHECKING:
+    UserId = str
+    ItemId = str
+    Title = str
+    Tags = list[str]
+    Time = datetime
+else:
+    # The wire accepts more forms than an event holds once it is built.
+    UserId = _text("An opaque user id.", minLength=1, maxLength=MAX_USER_LENGTH) | int
+    ItemId = _text("An opaque item id.", minLength=1, maxLength=MAX_ITEM_LENGTH) | int
+    Title = _text("The platform's name for the item.", maxLength=MAX_TITLE_LENGTH)
+    Tags = Annotated[
+        list[_text("Folded before use.", maxLength=MAX_TAG_LENGTH)],
+        Meta(extra_json_schema={"maxItems": MAX_TAGS}),
+    ]
+    Time = datetime | int | float
+
+
+def checked_text(text: str, field: str, limit: int) -> str:
+    if len(text) > limit:
+        raise InvalidEvent(f"{field}: is longer than {limit:,} characters")
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise InvalidEvent(f"{field}: holds a lone surrogate, which is not text") from None
+    return text
+
+
+def checked_id(value: object, field: str, limit: int) -> str:
+    if not isinstance(value, str):
+        if type(value) is not int:
+            raise InvalidEvent(f"{field}: expected a string or an integer")
+        value = str(value)
+    if not value:
+        raise InvalidEvent(f"{field}: is empty")
+    return checked_text(value, field, limit)
+
+
+def fold_tag(tag: str) -> str:
+    """The one spelling that Tagtide keeps of a tag; empty if the tag is blank.
+
+    >>> fold_tag("  Machine   LEARNING ")
+    'machine learning'
+    """
+    return " ".join(normalize("NFKC", normalize("NFKC", tag).casefold()).split())
+
+
+def checked_tags(tags: list[str]) -> list[str]:
+    """Folded and sorted, without blanks or repeats."""
+    if isinstance(tags, str):
+        raise InvalidEvent("tags: expected a list of strings, got one string")
+    if len(tags) > MAX_TAGS:
+        raise InvalidEvent(f"tags: has more than {MAX_TAGS:,} tags")
+    folded = set()
+    for tag in tags:
+        # Folding can lengthen a tag, and is slow on a long run of combining marks.
+        tag = fold_tag(tag) if len(tag) <= MAX_TAG_LENGTH else tag
+        if len(tag) > MAX_TAG_LENGTH or not tag.isascii():
+            checked_text(tag, "tags", MAX_TAG_LENGTH)
+        folded.add(tag)
+    folded.discard("")
+    return sorted(folded)
+
+
+def checked_time(value: datetime | float) -> datetime:
+    """In UTC. A number's size tells its unit: seconds, milliseconds or microseconds."""
+    try:
+        if isinstance(value, datetime):
+            moment = value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+        elif abs(value) < 1e11:
+            moment = EPOCH + timedelta(0, value)
+        elif abs(value) < 1e14:
+            moment = EPOCH + timedelta(0, 0, 0, value)
+        else:
+            moment = EPOCH + timedelta(0, 0, value)
+    except (OverflowError, ValueError):
+        raise InvalidEvent("ts: is not a time between the years 1 and 9999") from None
+    return moment if moment > NEVER else NEVER + TICK

@@ -1,0 +1,1 @@
+"""Tagtide, an event-driven recommender for social bookmarking platforms."""

@@ -1,0 +1,25 @@
+"""The `tagtide` command. Each command imports what it needs when it runs, so help is quick."""
+
+import sys
+
+import typer
+
+from tagtide.cli import backups, demo, evaluate, files, lag, serve, topics, tune
+from tagtide_core.errors import TagtideError
+
+app = typer.Typer(
+    help="An event-driven recommender for social bookmarking platforms.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (demo, serve, files, lag, topics, backups, evaluate, tune):
+    app.add_typer(module.commands)
+
+
+def main() -> None:
+    try:
+        app(prog_name="tagtide")
+    except TagtideError as error:
+        sys.exit(f"tagtide: {error}")

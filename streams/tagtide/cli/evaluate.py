@@ -1,0 +1,5 @@
+"""Offline evaluation."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that load and read data."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Lag, read from the broker."""
+
+import typer
+
+commands = typer.Typer()

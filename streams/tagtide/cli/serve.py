@@ -1,0 +1,5 @@
+"""The worker."""
+
+import typer
+
+commands = typer.Typer()

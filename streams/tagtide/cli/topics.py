@@ -1,0 +1,5 @@
+"""Commands that read the output topics."""
+
+import typer
+
+commands = typer.Typer()

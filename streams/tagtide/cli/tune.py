@@ -1,0 +1,5 @@
+"""Settings fitted to a platform's own data."""
+
+import typer
+
+commands = typer.Typer()
