@@ -1,0 +1,53 @@
+"""Whole lists: the network's entries, then fill."""
+
+from typing import NamedTuple
+
+from tests.reference.facts import resolve
+from tests.reference.fill import Fill
+from tests.reference.rscore import RELATIONS, Counts, neighbors, network_entries
+
+DEFAULTS = {
+    "neighbors": 15,
+    "top": 25,
+    "alpha": 0.8,
+    "beta": 1.0,
+    "tau": 1.0,
+    "hub_degree": 1000,
+    "fill": True,
+    "relation": dict.fromkeys(RELATIONS, 0.25),
+}
+
+
+class UserList(NamedTuple):
+    neighbors: list
+    items: list
+
+    def without_scores(self):
+        """What must match a published list at rest."""
+        return [(entry.item, entry.source, entry.tags, entry.via) for entry in self.items]
+
+
+class Reference:
+    """`settings` is the `[model]` table as a dict; keys left out take their defaults."""
+
+    def __init__(self, events, settings=None):
+        self.settings = DEFAULTS | (settings or {})
+        self.settings["relation"] = DEFAULTS["relation"] | self.settings["relation"]
+        self.facts = resolve(events)
+        self.counts = Counts(self.facts)
+        self.fill = Fill(self.counts) if self.settings["fill"] else None
+        self.users = sorted(self.counts.seen.keys() | self.counts.friends.keys())
+
+    def list_of(self, user):
+        """For any user, known or not."""
+        nearest = neighbors(self.counts, user, self.settings)
+        entries = network_entries(self.counts, user, nearest, self.settings)
+        if self.fill:
+            entries = self.fill.top_up(user, entries, self.settings["top"])
+        return UserList(nearest, entries)
+
+
+def reference_lists(events, settings=None):
+    """user -> UserList, for everyone who has a bookmark, a dismissal or a friend."""
+    reference = Reference(events, settings)
+    return {user: reference.list_of(user) for user in reference.users}
