@@ -1,0 +1,1 @@
+"""Offline evaluation: hold bookmarks out, and judge the engine's lists against them."""
