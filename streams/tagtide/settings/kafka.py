@@ -1,8 +1,101 @@
 """How to reach Kafka, and what the topics are called."""
 
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
+
 from tagtide_core.settings import Section
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]+$", max_length=200)]
+
+
+class TopicNames(NamedTuple):
+    bookmarks: str
+    tags: str
+    follows: str
+    facts: str
+    recommendations: str
+    dead_letters: str
+    shards: str
+
+    @property
+    def inputs(self) -> tuple[str, str, str]:
+        return self.bookmarks, self.tags, self.follows
+
+
+class TopicSettings(Section):
+    """A name given here stands in place of `<prefix>.<role>`."""
+
+    bookmarks: Name | None = None
+    tags: Name | None = None
+    follows: Name | None = None
+    facts: Name | None = None
+    recommendations: Name | None = None
+    dead_letters: Name | None = None
+    shards: Name | None = None
 
 
 class KafkaSettings(Section):
-    broker: str | None = None
-    prefix: str = "tagtide"
+    broker: str | None = Field(default=None, description="HOST:PORT, or several with commas.")
+    prefix: Name = Field(default="tagtide", description="Begins topic and consumer group names.")
+    topics: TopicSettings = TopicSettings()
+    partitions: int = Field(
+        default=6, ge=1, le=1000, description="Of new topics, and so the most workers that score."
+    )
+    replication: int | None = Field(
+        default=None, ge=1, description="Of new topics. By default 3, or every broker if fewer."
+    )
+    session_timeout: float = Field(
+        default=10, ge=1, le=1800, description="Seconds until a silent worker's share moves on."
+    )
+    compaction_lag: float = Field(
+        default=3600, ge=1, description="Seconds until Kafka must compact a replaced record away."
+    )
+    cleanup_interval: float = Field(
+        default=3600, ge=1, description="Seconds between searches for superseded facts records."
+    )
+
+    tls: bool | None = Field(
+        default=None, description="By default, on with a login or certificate."
+    )
+    ca_file: FilePath | None = Field(default=None, description="Trusted in place of the system's.")
+    cert_file: FilePath | None = Field(default=None, description="A client certificate, in PEM.")
+    key_file: FilePath | None = Field(default=None, description="Its key, if in a separate file.")
+    key_password: SecretStr | None = Field(default=None, description="Unlocks that key.")
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
+    username: str | None = Field(default=None, description="Turns SASL on.")
+    password: SecretStr | None = Field(default=None, description="For SASL.")
+
+    @property
+    def names(self) -> TopicNames:
+        return TopicNames(
+            *(name or f"{self.prefix}.{role.replace('_', '-')}" for role, name in self.topics)
+        )
+
+    @property
+    def uses_tls(self) -> bool:
+        implied = any((self.username, self.ca_file, self.cert_file))
+        return implied if self.tls is None else self.tls
+
+    @field_validator("broker")
+    @classmethod
+    def _hosts_with_ports(cls, given: str | None) -> str | None:
+        if given is None:
+            return None
+        servers = [server.strip() for server in given.split(",")]
+        for host, _, port in (server.rpartition(":") for server in servers):
+            if not host or set(host) & set("/@") or not (port.isdecimal() and int(port) < 1 << 16):
+                raise ValueError("expected HOST:PORT, or several with commas between")
+        return ",".join(servers)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.username is None) != (self.password is None):
+            raise ValueError("username and password go together")
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs cert_file")
+        names = self.names
+        own = names[len(names.inputs) :]
+        if len({*own}) < len(own) or {*own} & {*names.inputs}:
+            raise ValueError("only the three input topics may share a name")
+        return self

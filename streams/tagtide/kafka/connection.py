@@ -1,0 +1,137 @@
+"""Open aiokafka clients with the right security, and say plainly why that failed."""
+
+import logging
+import ssl
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.conn import collect_hosts, create_conn
+from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
+from aiokafka.helpers import create_ssl_context
+from aiokafka.partitioner import murmur2
+
+from tagtide.settings import KafkaSettings
+from tagtide_core.errors import SettingsError, TagtideError
+
+MAX_RECORD_BYTES = 2 << 20
+"""On Tagtide's own topics. Folding and escaping can grow an input of 1 MiB to about 1.6."""
+
+# With no handler at all, Python would print the library's retries over a command's own message.
+logging.getLogger("aiokafka").addHandler(logging.NullHandler())
+
+
+class BrokerError(TagtideError):
+    """Kafka refused something, or its topics are not as Tagtide needs them."""
+
+
+class BrokerUnreachable(BrokerError):
+    """No broker answered. Trying again may help."""
+
+
+def partition_for(key: bytes, partitions: int) -> int:
+    """Where Java's client would place this key."""
+    return int(murmur2(key) & 0x7FFFFFFF) % partitions
+
+
+def connection_options(kafka: KafkaSettings) -> dict[str, Any]:
+    """Keyword arguments for any aiokafka client."""
+    if not kafka.broker:
+        raise SettingsError("no broker is given: pass --broker HOST:PORT or set kafka.broker")
+    transport = "SSL" if kafka.uses_tls else "PLAINTEXT"
+    options = {
+        "bootstrap_servers": kafka.broker,
+        "client_id": kafka.prefix,
+        "security_protocol": f"SASL_{transport}" if kafka.password else transport,
+        "ssl_context": _tls_context(kafka) if kafka.uses_tls else None,
+    }
+    if kafka.password:
+        options["sasl_mechanism"] = kafka.sasl_mechanism
+        options["sasl_plain_username"] = kafka.username
+        options["sasl_plain_password"] = kafka.password.get_secret_value()
+    return options
+
+
+def _tls_context(kafka: KafkaSettings) -> Any:
+    password = kafka.key_password.get_secret_value() if kafka.key_password else ""
+    try:
+        return create_ssl_context(
+            cafile=kafka.ca_file,
+            certfile=kafka.cert_file,
+            keyfile=kafka.key_file,
+            password=password,
+        )
+    except OSError as error:
+        raise SettingsError(f"cannot load kafka.ca_file, cert_file or key_file: {error}") from None
+
+
+async def check_connection(kafka: KafkaSettings) -> None:
+    """Log in once. A client's own start reports every failure as "unable to bootstrap"."""
+    options = connection_options(kafka)
+    cause = ""
+    for host, port, _ in collect_hosts(options.pop("bootstrap_servers")):
+        try:
+            (await create_conn(host, port, request_timeout_ms=10_000, **options)).close()
+            return
+        except (SaslAuthenticationFailed, UnsupportedSaslMechanismError):
+            raise BrokerError(
+                f"Kafka at {host}:{port} refused the {kafka.sasl_mechanism} login of "
+                f"{kafka.username!r}: check kafka.username, password and sasl_mechanism"
+            ) from None
+        except ssl.SSLCertVerificationError as error:
+            raise BrokerError(
+                f"the certificate of Kafka at {host}:{port} is not trusted "
+                f"({error.verify_message}): check kafka.ca_file"
+            ) from None
+        except (OSError, KafkaError) as error:
+            cause = getattr(error, "strerror", None) or "it gave no valid answer"
+    raise BrokerUnreachable(
+        f"cannot reach Kafka at {kafka.broker} ({cause}): check the address, and the TLS and SASL "
+        "settings"
+    )
+
+
+@asynccontextmanager
+async def _opened(
+    kind: Callable[..., Any], kafka: KafkaSettings, options: dict[str, Any]
+) -> AsyncIterator[Any]:
+    await check_connection(kafka)
+    client = kind(**connection_options(kafka) | options)
+    try:
+        await client.start()
+        yield client
+    except KafkaError as error:
+        failure = BrokerUnreachable if error.retriable else BrokerError
+        raise failure(f"a request to Kafka at {kafka.broker} failed: {error}") from error
+    finally:
+        await (client.close() if kind is AIOKafkaAdminClient else client.stop())
+
+
+def open_admin(kafka: KafkaSettings) -> AbstractAsyncContextManager[AIOKafkaAdminClient]:
+    return _opened(AIOKafkaAdminClient, kafka, {})
+
+
+def open_producer(
+    kafka: KafkaSettings, **options: Any
+) -> AbstractAsyncContextManager[AIOKafkaProducer]:
+    """Idempotent: it retries a send until all in-sync replicas have it, or one refuses."""
+    defaults = {
+        "enable_idempotence": True,
+        "max_batch_size": 512 << 10,
+        "max_request_size": MAX_RECORD_BYTES,
+    }
+    return _opened(AIOKafkaProducer, kafka, defaults | options)
+
+
+def open_consumer(
+    kafka: KafkaSettings, **options: Any
+) -> AbstractAsyncContextManager[AIOKafkaConsumer]:
+    """In no group: `assign` it partitions. It reads committed records, from the beginning."""
+    defaults = {
+        "enable_auto_commit": False,
+        "auto_offset_reset": "earliest",
+        "isolation_level": "read_committed",
+    }
+    return _opened(AIOKafkaConsumer, kafka, defaults | options)

@@ -1,0 +1,220 @@
+"""A throwaway Apache Kafka broker: one KRaft node on loopback, run from Maven's jars.
+
+`python -m tests.support.broker --port 9092` runs one in the foreground. It needs only the
+standard library, Java 17 or newer, and Maven the first time.
+"""
+
+import argparse
+import base64
+import contextlib
+import fcntl
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+KAFKA_VERSION = "4.1.1"
+LOG4J_VERSION = "2.25.1"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tagtide"
+# Quick to start and small. A benchmark should pass the JVM's defaults instead.
+LIGHT_JVM = ("-Xms128m", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+SASL_USER, SASL_PASSWORD = "tagtide", "test-only-password"
+
+POM = f"""<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>tagtide</groupId><artifactId>test-broker</artifactId><version>1</version>
+  <dependencies>
+    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId>
+      <version>{KAFKA_VERSION}</version></dependency>
+    <dependency><groupId>org.apache.logging.log4j</groupId><artifactId>log4j-core</artifactId>
+      <version>{LOG4J_VERSION}</version></dependency>
+    <dependency><groupId>org.apache.logging.log4j</groupId>
+      <artifactId>log4j-slf4j-impl</artifactId><version>{LOG4J_VERSION}</version></dependency>
+  </dependencies>
+</project>"""
+
+PROPERTIES = {
+    "process.roles": "broker,controller",
+    "node.id": 1,
+    "controller.listener.names": "CONTROLLER",
+    "inter.broker.listener.name": "PLAINTEXT",
+    "auto.create.topics.enable": "false",
+    "offsets.topic.replication.factor": 1,
+    "offsets.topic.num.partitions": 1,
+    "transaction.state.log.replication.factor": 1,
+    "transaction.state.log.min.isr": 1,
+    "transaction.state.log.num.partitions": 1,
+    "group.initial.rebalance.delay.ms": 0,
+    "group.min.session.timeout.ms": 1000,
+    # A lone node has nobody to fail over to, so a busy machine must not get it fenced.
+    "broker.session.timeout.ms": 60_000,
+    "num.network.threads": 2,
+    "num.io.threads": 2,
+    # Tests watch compaction happen.
+    "log.cleaner.backoff.ms": 1000,
+    "log.cleaner.dedupe.buffer.size": 32 << 20,
+    "log.index.size.max.bytes": 1 << 20,
+}
+
+
+class BrokerUnavailable(Exception):
+    """Java, Maven or the jars are missing. The message says how to get them."""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def _program(name, package):
+    if path := shutil.which(name):
+        return path
+    raise BrokerUnavailable(
+        f"a test broker needs {name}: apt-get install {package}, or brew install openjdk maven"
+    )
+
+
+def kafka_jars():
+    """The folder of Kafka's jars, which Maven fills the first time."""
+    jars = CACHE / f"kafka-{KAFKA_VERSION}"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not jars.exists():
+            maven = _program("mvn", "maven")
+            print(f"Fetching Apache Kafka {KAFKA_VERSION} into {jars} ...", file=sys.stderr)
+            with tempfile.TemporaryDirectory(dir=CACHE) as work:
+                Path(work, "pom.xml").write_text(POM)
+                goal = ["dependency:copy-dependencies", "-DoutputDirectory=jars"]
+                done = subprocess.run([maven, "-q", "-B", *goal], cwd=work, capture_output=True)
+                if done.returncode:
+                    said = done.stdout.decode()[-1000:]
+                    raise BrokerUnavailable(f"Maven could not fetch Kafka's jars:\n{said}")
+                Path(work, "jars").rename(jars)
+    return jars
+
+
+class Broker:
+    """Keeps its port and its data from one `start` to the next.
+
+    With `secure`, `secure_address` is a second listener that takes SASL (PLAIN or SCRAM) over
+    TLS, under the self-signed certificate `ca_file`.
+    """
+
+    def __init__(self, folder, port=None, *, secure=False, jvm_flags=LIGHT_JVM):
+        self.folder = Path(folder)
+        self.port = port or free_port()
+        self.address = f"127.0.0.1:{self.port}"
+        self.secure_address = f"127.0.0.1:{free_port()}" if secure else None
+        self.ca_file = self.folder / "certificate.pem"
+        self.log = self.folder / "broker.log"
+        self.process = None
+        self._config = self.folder / "server.properties"
+        java = _program("java", "default-jre-headless")
+        self._java = [java, *jvm_flags, "-Dlog4j2.level=WARN", "-cp", f"{kafka_jars()}/*"]
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop(signal.SIGKILL)
+
+    def start(self, timeout=240):
+        if not self._config.exists():
+            self._format()
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [*self._java, "kafka.Kafka", self._config], stdout=log, stderr=log
+            )
+        deadline = time.monotonic() + timeout
+        while not self._listening():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.stop(signal.SIGKILL)
+                raise RuntimeError(f"the broker did not start:\n{self.log.read_text()[-2000:]}")
+            time.sleep(0.2)
+
+    def stop(self, how=signal.SIGTERM):
+        if self.process:
+            self.process.send_signal(how)
+            self.process.wait()
+
+    def _listening(self):
+        # Kafka opens its ports only once it is ready for requests.
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def _format(self):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        controller = f"127.0.0.1:{free_port()}"
+        properties = PROPERTIES | {
+            "log.dirs": self.folder / "data",
+            "controller.quorum.voters": f"1@{controller}",
+            "listeners": f"PLAINTEXT://{self.address},CONTROLLER://{controller}",
+        }
+        cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        arguments = ["format", f"--cluster-id={cluster_id}", "-c", self._config]
+        if self.secure_address:
+            properties["listeners"] += f",SASL_SSL://{self.secure_address}"
+            properties |= self._secure_properties()
+            for bits in (256, 512):
+                login = f"SCRAM-SHA-{bits}=[name={SASL_USER},password={SASL_PASSWORD}]"
+                arguments += ["--add-scram", login]
+        self._config.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+        tool = [*self._java, "kafka.tools.StorageTool", *arguments]
+        subprocess.run(tool, check=True, stdout=subprocess.DEVNULL)
+
+    def _secure_properties(self):
+        key, keystore = self.folder / "key.pem", self.folder / "keystore.pem"
+        request = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost"
+        names = ["-addext", "subjectAltName=IP:127.0.0.1"]
+        files = ["-keyout", key, "-out", self.ca_file]
+        openssl = _program("openssl", "openssl")
+        subprocess.run([openssl, *request.split(), *names, *files], check=True, capture_output=True)
+        keystore.write_text(key.read_text() + self.ca_file.read_text())
+        scram = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
+        plain = "org.apache.kafka.common.security.plain.PlainLoginModule required"
+        return {
+            "ssl.keystore.type": "PEM",
+            "ssl.keystore.location": keystore,
+            "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+            "listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config": scram,
+            "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": scram,
+            "listener.name.sasl_ssl.plain.sasl.jaas.config": (
+                f'{plain} user_{SASL_USER}="{SASL_PASSWORD}";'
+            ),
+        }
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Run a throwaway Kafka broker on loopback.")
+    parser.add_argument("--port", type=int, default=9092)
+    port = parser.parse_args().port
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        sys.exit(f"cannot listen on 127.0.0.1:{port}: {os.strerror(error.errno)}")
+    with (
+        tempfile.TemporaryDirectory(prefix="tagtide-kafka-") as folder,
+        contextlib.suppress(KeyboardInterrupt),
+    ):
+        try:
+            broker = Broker(folder, port)
+        except BrokerUnavailable as error:
+            sys.exit(str(error))
+        with broker:
+            print(f"Apache Kafka {KAFKA_VERSION} is ready on {broker.address}", file=sys.stderr)
+            print("Ctrl-C stops it and deletes its data.", file=sys.stderr)
+            broker.process.wait()
+            sys.exit(f"the broker stopped:\n{broker.log.read_text()[-2000:]}")
+
+
+if __name__ == "__main__":
+    main()
