@@ -1,0 +1,85 @@
+"""A worker without a broker: events go straight to the engine, and its folder is the record."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tagtide.service.freshness import Change
+from tagtide.service.node import Node, Unavailable
+from tagtide.settings import Settings
+from tagtide_core.engine import Engine
+from tagtide_schemas import Event
+
+# Reads wait for one batch at most, however large a request is.
+BATCH_EVENTS = 500
+
+
+class _Write(NamedTuple):
+    events: Sequence[Event]
+    sent_at: float
+    durable: asyncio.Future[bool] | None
+    """Set on the last piece of a commit."""
+
+
+class EmbeddedNode(Node):
+    mode = "embedded"
+
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        super().__init__(engine, settings)
+        self.caught_up = True
+        self._writes: deque[_Write] = deque()
+        self._has_writes = asyncio.Event()
+        self._unsynced: list[asyncio.Future[bool]] = []
+        self._stopped = False
+        self.assign(lambda user: True)
+
+    async def commit(self, events: Sequence[Event]) -> None:
+        if not events:
+            return
+        durable: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        now = time.time()
+        for start in range(0, len(events), BATCH_EVENTS):
+            end = start + BATCH_EVENTS
+            self._writes.append(
+                _Write(events[start:end], now, durable if end >= len(events) else None)
+            )
+        self._has_writes.set()
+        if self._stopped or not await asyncio.shield(durable):
+            raise Unavailable("the worker stopped before the events were on disk")
+
+    async def work(self) -> None:
+        """Commits that arrive together share one batch and one fsync."""
+        try:
+            while True:
+                await self._has_writes.wait()
+                self._apply_next_batch()
+                if self._unsynced:
+                    self.engine.sync()
+                    self._answer(True)
+                if not self._writes:
+                    self._has_writes.clear()
+                await asyncio.sleep(0)
+        finally:
+            self._stopped = True
+            self._unsynced += [write.durable for write in self._writes if write.durable]
+            self._answer(False)
+
+    async def publish(self, changes: Sequence[Change]) -> None:
+        self.monitor.published(changes)
+
+    def _apply_next_batch(self) -> None:
+        events: list[Event] = []
+        sent_at = self._writes[0].sent_at
+        while self._writes and len(events) < BATCH_EVENTS:
+            write = self._writes.popleft()
+            events += write.events
+            if write.durable:
+                self._unsynced.append(write.durable)
+        self.apply(events, sent_at)
+
+    def _answer(self, on_disk: bool) -> None:
+        for durable in self._unsynced:
+            durable.set_result(on_disk)
+        self._unsynced.clear()

@@ -1,0 +1,180 @@
+"""What embedded and Kafka workers share: one engine, and the loops that keep its lists fresh."""
+
+import asyncio
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import ClassVar, NamedTuple
+
+from tagtide.service.feed import Feed, Subscription
+from tagtide.service.freshness import BatchTimes, Change
+from tagtide.service.monitor import Monitor
+from tagtide.settings import Settings
+from tagtide_core.engine import Engine
+from tagtide_core.errors import TagtideError
+from tagtide_core.refresh import Refresher
+from tagtide_schemas import Clock, Event
+
+log = logging.getLogger(__name__)
+
+# Everything else on the event loop waits for a slice, so it is kept to about a millisecond.
+SLICE_SECONDS = 0.001
+MIN_SLICE_USERS, MAX_SLICE_USERS = 4, 256
+PURGE_SECONDS = 60
+STUCK_SECONDS = 60
+
+
+class Unavailable(TagtideError):
+    """The worker cannot do this now, and the caller may try again."""
+
+
+class Backlog(NamedTuple):
+    pending: int
+    oldest_seconds: float
+
+
+class Node(ABC):
+    """A subclass brings events in with `work` and `commit`, and sends lists out with `publish`."""
+
+    mode: ClassVar[str]
+
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        engine.warm_up()
+        self.engine = engine
+        self.settings = settings
+        self.refresher = Refresher(engine)
+        self.monitor = Monitor(self)
+        self.feed = Feed()
+        self.clock = Clock()
+        """Dates the undated events that arrive over HTTP."""
+        self.caught_up = False
+        """Until it is set, the state may hold what was since erased, and reads are refused."""
+        self._owns: Callable[[str], bool] = lambda user: False
+        self._batch_times = BatchTimes()
+        self._awake = asyncio.Event()
+        self._slice_began: float | None = None
+
+    @abstractmethod
+    async def work(self) -> None:
+        """Bring events to `apply` until cancelled. An exception ends the worker."""
+
+    @abstractmethod
+    async def commit(self, events: Sequence[Event]) -> None:
+        """Return once these dated events are durable and applied here, or raise `Unavailable`."""
+
+    @abstractmethod
+    async def publish(self, changes: Sequence[Change]) -> None:
+        """Deliver the owned users' new lists, and tell `monitor.published` when they are out.
+
+        It is called after every slice, also with no changes, since `refresher.settled` may have
+        moved. The next slice waits for it.
+        """
+
+    def may_refresh(self) -> bool:
+        return True
+
+    def why_unready(self) -> str | None:
+        """Anyone may read the reason, so it names no user, address or path."""
+        return None if self.caught_up else "catching up"
+
+    def why_unhealthy(self) -> str | None:
+        waited = time.monotonic() - self._slice_began if self._slice_began else 0
+        return f"publishing has been stuck for {waited:.0f} s" if waited > STUCK_SECONDS else None
+
+    async def run(self) -> None:
+        """Run until cancelled, or raise what made a part fail."""
+        try:
+            async with asyncio.TaskGroup() as parts:
+                parts.create_task(self.work())
+                parts.create_task(self._refresh())
+                parts.create_task(self._tick())
+                parts.create_task(self._purge())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from failures.exceptions[0].__cause__
+
+    def apply(
+        self, events: Sequence[Event], sent_at: float, notes: Mapping[str, bytes] | None = None
+    ) -> None:
+        """`sent_at` is the epoch time at which the oldest of the events was sent."""
+        outdated = self.engine.apply(events, notes=dict(notes or {}))
+        self._batch_times.add(self.engine.batches, sent_at)
+        self.monitor.applied(len(events), outdated)
+        self.wake()
+
+    def assign(self, owns: Callable[[str], bool]) -> None:
+        """Say whose lists this worker publishes. It also refreshes those that a reader watches."""
+        self._owns = owns
+        self.refresher.assign(lambda user: owns(user) or self.feed.watches(user))
+        self.wake()
+
+    def wake(self) -> None:
+        self._awake.set()
+
+    def backlog(self) -> Backlog:
+        pending = self.refresher.pending
+        oldest = self._batch_times.get(self.refresher.settled + 1) if pending else None
+        return Backlog(pending, max(0.0, time.time() - oldest) if oldest else 0.0)
+
+    @contextmanager
+    def watch(self, user: str | None) -> Iterator[Subscription]:
+        """One user's list and its changes; for None, the changes to every list published here."""
+        try:
+            with self.feed.subscribe(user) as subscription:
+                if user is not None:
+                    self.refresher.reassign(user)
+                    subscription.offer(user, self.engine.encode(user))
+                    if self.refresher.pending:
+                        # The reader is ahead of the refresher, which would miss a change back.
+                        self.refresher.request(user)
+                    self.wake()
+                yield subscription
+        finally:
+            if user is not None:
+                self.refresher.reassign(user)
+
+    async def _refresh(self) -> None:
+        limit = MIN_SLICE_USERS
+        while True:
+            await self._awake.wait()
+            self._awake.clear()
+            if not self.may_refresh():
+                continue
+            self._slice_began = time.monotonic()
+            changes = self._recompute(limit)
+            took = time.monotonic() - self._slice_began
+            await self.publish(changes)
+            self._slice_began = None
+            if self.refresher.ready:
+                step = 1 if took < SLICE_SECONDS else -1
+                limit = min(max(limit + step, MIN_SLICE_USERS), MAX_SLICE_USERS)
+                self.wake()
+            await asyncio.sleep(0)
+
+    def _recompute(self, limit: int) -> list[Change]:
+        """Refresh up to `limit` users, tell their watchers, and return the changes to publish."""
+        changes = []
+        for user, value, batch in self.refresher.refresh(limit):
+            owned = self._owns(user)
+            self.feed.offer(user, value, owned)
+            if owned:
+                changes.append(Change(user, value, self._batch_times.get(batch)))
+        self._batch_times.forget_through(self.refresher.settled)
+        return changes
+
+    async def _tick(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            self.refresher.sweep()
+            self.monitor.sample()
+            self.wake()
+
+    async def _purge(self) -> None:
+        """Compaction is costly, so the erasures of one period share a purge."""
+        while True:
+            await asyncio.sleep(PURGE_SECONDS)
+            if self.engine.purge_due:
+                self.monitor.rejects.clear()
+                self.engine.purge()
+                log.info("purged erased data from the data folder")
