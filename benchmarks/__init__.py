@@ -1,0 +1,1 @@
+"""Speed and scale, measured beside peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,85 @@
+"""What every row is given: workloads, a clock and a scratch folder."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from benchmarks.workloads import real, synthetic
+from benchmarks.workloads.platform import Platform
+from tagtide_core.engine import Engine
+from tagtide_core.settings import ModelSettings
+
+REPORT_SEED = 2027
+TUNING_SEED = 1
+T = TypeVar("T")
+
+
+def batches(values: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(values)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def load(engine: Engine, platform: Platform) -> Engine:
+    engine.warm_up()
+    for batch in batches(platform.history(), 20_000):
+        engine.apply(batch)
+    return engine
+
+
+@dataclass
+class Bench:
+    scratch: Path
+    datasets: Path
+    quick: bool
+    tuning: bool
+    _platforms: dict[str, Platform] = field(default_factory=dict)
+
+    @property
+    def seed(self) -> int:
+        return TUNING_SEED if self.tuning or self.quick else REPORT_SEED
+
+    @property
+    def clock(self) -> Callable[[], float]:
+        """CPU time is steadier on a busy machine, but leaves out waits for the disk."""
+        return time.process_time if self.tuning else time.perf_counter
+
+    def size(self, full: T, quick: T) -> T:
+        return quick if self.quick else full
+
+    def platform(self, name: str) -> Platform:
+        makers: dict[str, Callable[[], Platform]] = {
+            "lastfm": lambda: real.load("Last.fm", self.datasets, "lastfm"),
+            "delicious": lambda: real.load("Delicious", self.datasets, "delicious"),
+            "paper": lambda: synthetic.paper_shaped(self.size(2_000, 100), self.seed),
+            "paper-large": lambda: synthetic.paper_shaped(self.size(20_000, 300), self.seed),
+            "wide": lambda: synthetic.wide(self.size(200_000, 3_000), self.seed),
+        }
+        if name not in self._platforms:
+            self._platforms[name] = makers[name]()
+        return self._platforms[name]
+
+    def folder(self, name: str) -> Path:
+        """A data folder that holds the workload, loaded once a run."""
+        path = self.scratch / name
+        if not path.exists():
+            with Engine(path, ModelSettings()) as engine:
+                load(engine, self.platform(name))
+        return path
+
+    def seconds_each(self, work: Callable[[T], object], inputs: list[T]) -> float:
+        start = self.clock()
+        for value in inputs:
+            work(value)
+        return (self.clock() - start) / len(inputs)
+
+    def race(self, inputs: list[T], *contestants: Callable[[T], object]) -> list[float]:
+        """Mean seconds an input. They take turns, so that a slow spell hits them all alike."""
+        totals = [0.0] * len(contestants)
+        for turn in batches(inputs, 250):
+            for place, work in enumerate(contestants):
+                totals[place] += self.seconds_each(work, turn) * len(turn)
+        return [total / len(inputs) for total in totals]

@@ -1,0 +1,1 @@
+"""What Tagtide is measured against."""

@@ -1,0 +1,3 @@
+"""One module a row, each with `run(bench) -> Outcome`, in the order of the table."""
+
+ROWS = ["lists", "updates", "rtrec", "scaling", "startup"]
