@@ -40,6 +40,11 @@ class Source:
         self._text = io.TextIOWrapper(plain, encoding, errors="surrogateescape")
         self.head = self._read().removeprefix("\ufeff")
 
+    def head_lines(self) -> list[str]:
+        """The lines that `head` holds whole."""
+        lines = self.head.split("\n")
+        return lines if len(self.head) < _CHUNK - 1 else lines[:-1]
+
     def chunks(self) -> Iterator[str]:
         yield self.head
         yield from iter(self._read, "")
@@ -63,7 +68,12 @@ class Source:
             yield partial
 
     def reject(self, line: int, cause: object) -> None:
-        self.tally.reject(self.name, line, cause)
+        if "surrogate" in (cause := str(cause)) or "UTF-8" in cause.upper():
+            cause += f"; if the file is not {self._text.encoding}, pass --encoding, such as cp1252"
+        self.tally.reject(f"{self.name}:{line}: {cause}")
+
+    def skip(self, cause: str) -> None:
+        self.tally.skipped[cause] += 1
 
     def note(self, text: str) -> None:
         self.tally.on_note(f"{self.name}: {text}")

@@ -28,13 +28,13 @@ class Tally:
     skipped: Counter[str] = field(default_factory=Counter)
     """By cause."""
     unmarked: int = 0
-    """Accepted bookmarks that are private for want of a marker."""
+    """Accepted bookmarks that should have had a private marker and had none."""
     bytes_read: int = 0
 
     @property
     def read(self) -> int:
         return self.accepted + self.skipped.total() + self.rejected
 
-    def reject(self, file: str, line: int, cause: object) -> None:
+    def reject(self, message: str) -> None:
         self.rejected += 1
-        self.on_reject(f"{file}:{line}: {cause}")
+        self.on_reject(message)

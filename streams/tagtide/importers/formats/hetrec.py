@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from tagtide.importers.options import ImportOptions
-from tagtide.importers.snapshot import Snapshot
+from tagtide.importers.snapshot import bookmark_row, follow_row, title_row
 from tagtide.importers.source import TOO_LONG, open_source
 from tagtide.importers.tally import Record, Tally, UnreadableInput
 from tagtide_schemas import InvalidEvent
-from tagtide_schemas.fields import EPOCH, MAX_TITLE_LENGTH
+from tagtide_schemas.fields import EPOCH
 
 T = TypeVar("T")
 
@@ -41,7 +41,6 @@ def hetrec_files(folder: Path) -> list[Path]:
 
 def read_hetrec(folder: Path, options: ImportOptions, tally: Tally) -> Iterator[Record]:
     layout = _layout(folder)
-    snapshot = Snapshot(options)
 
     def rows(
         stem: str, width: int, convert: Callable[[list[str]], T], encoding: str = "latin-1"
@@ -55,15 +54,14 @@ def read_hetrec(folder: Path, options: ImportOptions, tally: Tally) -> Iterator[
         user, item, tag_id, *date = cells
         if tag_id not in tag_names:
             raise InvalidEvent(f"tagID: {tag_id[:40]!r} is not in tags.dat")
-        return snapshot.bookmark(user, item, [tag_names[tag_id]], options.as_of or _time(*date))
+        return bookmark_row(user, item, [tag_names[tag_id]], options.as_of or _time(*date))
 
     def follow(cells: list[str]) -> Record:
         user, target, *date = cells
-        return snapshot.follow(user, target, options.as_of or _time(*date))
+        return follow_row(user, target, options.as_of or _time(*date))
 
     def title(cells: list[str]) -> Record:
-        name = cells[layout.title_column][:MAX_TITLE_LENGTH]
-        return snapshot.title(cells[0], name, options.as_of or EPOCH)
+        return title_row(cells[0], cells[layout.title_column], options.as_of or EPOCH)
 
     tag_names = dict(rows("tags", 2, lambda cells: (cells[0], cells[1])))
     yield from rows(layout.follows, 2, follow)

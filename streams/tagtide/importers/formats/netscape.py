@@ -1,0 +1,108 @@
+"""Netscape bookmark files, which browsers and most bookmarking services export."""
+
+import html
+import re
+from collections.abc import Iterator
+from html.entities import html5
+from html.parser import HTMLParser
+
+from tagtide.importers.dates import read_date
+from tagtide.importers.options import ImportOptions
+from tagtide.importers.privacy import is_private, without_private_tags
+from tagtide.importers.snapshot import Bookmarks
+from tagtide.importers.source import TOO_LONG, Source, is_too_long
+from tagtide.importers.tally import Record
+from tagtide_schemas import InvalidEvent
+
+Link = dict[str, str]
+
+_SIGNS = re.compile(r"netscape-bookmark-file|<dt>\s*<a\s|<a\s[^<>]*\btime_added=", re.IGNORECASE)
+_HAS_PRIVATE_TAGS = re.compile(r"<(?:title|h1)>[^<]*(?:pinboard|shaarli)", re.IGNORECASE)
+_REFERENCE = re.compile(r"&(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{1,32};)")
+
+
+def is_netscape(head: str) -> bool:
+    return bool(_SIGNS.search(head))
+
+
+def read_netscape(source: Source, options: ImportOptions) -> Iterator[Record]:
+    bookmarks = Bookmarks(source, options)
+    owner = bookmarks.owner()
+    hides_tags = _HAS_PRIVATE_TAGS.search(source.head)
+    for number, link in _links(source):
+        if bookmarks.skips(address := link.get("href", "")):
+            continue
+        tags = [tag for tag in link.get("tags", "").split(",") if tag not in ("", "no_tag")]
+        added = link.get("add_date") or link.get("time_added", "")
+        try:
+            yield bookmarks.row(
+                owner,
+                address,
+                without_private_tags(tags) if hides_tags else tags,
+                options.as_of or read_date(added, options.dates),
+                is_private("private", link.get("private", ""), "PRIVATE"),
+            )
+        except InvalidEvent as error:
+            source.reject(number, error)
+
+
+def _links(source: Source) -> Iterator[tuple[int, Link]]:
+    parser = _LinkParser(source)
+    for chunk in source.chunks():
+        # Escaped, so that attributes come back as written and `_unescaped` can decide.
+        parser.feed(chunk.replace("&", "&amp;"))
+        yield from parser.links
+        parser.links.clear()
+        if is_too_long(parser.rawdata):
+            raise source.unreadable(f"a tag or comment is not closed, or {TOO_LONG}", parser.line)
+    if parser.rawdata.startswith("<"):
+        raise source.unreadable("a tag or comment is not closed", parser.line)
+    if parser.open_lists > 0:
+        source.note("ends inside a list, so it may be cut short")
+
+
+def _unescaped(value: str) -> str:
+    """Many exports do not escape addresses, and `?a=1&copy=2` holds no copyright sign."""
+    return _REFERENCE.sub(
+        lambda found: (
+            html.unescape(found[0]) if found[1][0] == "#" else html5.get(found[1], found[0])
+        ),
+        value,
+    )
+
+
+class _LinkParser(HTMLParser):
+    # A title such as "All about <script>" must not hide the bookmarks after it.
+    CDATA_CONTENT_ELEMENTS = RCDATA_CONTENT_ELEMENTS = ()  # type: ignore[misc,assignment]
+
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        self.links: list[tuple[int, Link]] = []
+        self.open_lists = 0
+        self._source = source
+        self._in_entry = False
+
+    @property
+    def line(self) -> int:
+        return self.getpos()[0]
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "a":
+            # An attribute with no value is set, as in HTML.
+            link = {
+                name: "1" if value is None else _unescaped(value).strip()
+                for name, value in reversed(attrs)
+            }
+            if self._in_entry or "add_date" in link or "time_added" in link:
+                self.links.append((self.line, link))
+            else:
+                self._source.skip("a link in a description")
+        if tag in ("a", "dt", "dd", "dl"):
+            self._in_entry = tag == "dt"
+        self.open_lists += tag == "dl"
+
+    def handle_endtag(self, tag: str) -> None:
+        self.open_lists -= tag == "dl"
+
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        return i + len("<![")  # plain text here; some Python versions raise on it

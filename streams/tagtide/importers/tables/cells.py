@@ -1,0 +1,56 @@
+"""Lines into rows of cells. A broken row costs that row alone."""
+
+import csv
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+
+from tagtide.importers.source import TOO_LONG
+from tagtide_schemas.fields import MAX_MESSAGE_BYTES
+
+Line = tuple[int, str | None]
+
+
+class EndlessRow(Exception):
+    """A quoted cell runs past the size limit, so there is no telling where rows start again."""
+
+    def __init__(self, line: int) -> None:
+        self.line = line
+
+
+def split_rows(
+    lines: Iterable[Line], delimiter: str, reject: Callable[[int, str], None]
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line number and its cells, without the white space around them."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_MESSAGE_BYTES))
+    unread = iter(lines)
+    swallowed: deque[Line] = deque()
+    while line := (swallowed.popleft() if (again := bool(swallowed)) else next(unread, None)):
+        number, text = line
+        if text is None:
+            reject(number, f"the line {TOO_LONG}")
+            continue
+        cells = text.split(delimiter)
+        if '"' in text:
+            # Lines that a stray quote swallowed are read again one by one, which bounds the work.
+            taken: list[Line] = []
+            row = _row_lines(number, text, iter(()) if again else unread, taken)
+            try:
+                cells = next(
+                    csv.reader(row, delimiter=delimiter, skipinitialspace=True, strict=True)
+                )
+            except csv.Error:
+                swallowed.extend(taken)
+                if delimiter != "\t":  # many programs write TSV with quotes as plain text
+                    reject(number, 'has a stray quote; inside a quoted cell, write " as ""')
+                    continue
+        yield number, [cell.strip() for cell in cells]
+
+
+def _row_lines(number: int, first: str, unread: Iterator[Line], taken: list[Line]) -> Iterator[str]:
+    yield first + "\n"
+    size = len(first)
+    for line in unread:
+        taken.append(line)
+        if line[1] is None or (size := size + len(line[1]) + 1) > MAX_MESSAGE_BYTES:
+            raise EndlessRow(number)
+        yield line[1] + "\n"
