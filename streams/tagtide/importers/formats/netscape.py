@@ -73,7 +73,7 @@ def _unescaped(value: str) -> str:
 
 class _LinkParser(HTMLParser):
     # A title such as "All about <script>" must not hide the bookmarks after it.
-    CDATA_CONTENT_ELEMENTS = RCDATA_CONTENT_ELEMENTS = ()  # type: ignore[misc,assignment]
+    CDATA_CONTENT_ELEMENTS = RCDATA_CONTENT_ELEMENTS = ()  # type: ignore[misc]
 
     def __init__(self, source: Source) -> None:
         super().__init__()
