@@ -1,0 +1,84 @@
+"""Put the routes together, with one shape for every error."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
+
+from tagtide.http import events, lists, status, streams, users
+from tagtide.http.answers import REFERENCE, Failure, content, described, failure
+from tagtide.http.envelope import Envelope
+from tagtide.http.guard import Guard
+from tagtide.service import Node, Unavailable
+
+DASHBOARD = Path(__file__).parents[1] / "dashboard" / "static"
+
+
+def create_app(node: Node) -> ASGIApp:
+    app = FastAPI(
+        title="Tagtide",
+        version=version("tagtide"),
+        docs_url=None,  # both of FastAPI's pages load scripts from other sites
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        responses={"default": content(Failure, "The request was refused, for this reason.")},
+        exception_handlers={
+            HTTPException: _refused,
+            RequestValidationError: _bad_parameter,
+            Unavailable: _unavailable,
+            ClientDisconnect: _cut_short,
+            Exception: _crashed,
+        },
+    )
+    app.state.node = node
+    for module in (lists, events, streams, users, status):
+        app.include_router(module.router)
+    app.add_api_route("/", dashboard, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=DASHBOARD, check_dir=False), name="static")
+    _complete_openapi(app)
+    return Envelope(Guard(app, node.settings.http), node.monitor.metrics)
+
+
+async def dashboard() -> Response:
+    return FileResponse(DASHBOARD / "index.html")
+
+
+def _complete_openapi(app: FastAPI) -> None:
+    """FastAPI keeps the document that it made, but knows neither msgspec's types nor the guard."""
+    document = app.openapi()
+    document["security"] = [{"token": []}]
+    document["components"] = {
+        "schemas": msgspec.json.schema_components(described, REFERENCE)[1],
+        "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+    }
+
+
+async def _refused(request: Request, error: HTTPException) -> Response:
+    reasons = {404: "there is no such route; /openapi.json lists them"}
+    unrouted = "route" not in request.scope
+    reason = reasons.get(error.status_code, error.detail) if unrouted else error.detail
+    return failure(error.status_code, reason, error.headers)
+
+
+async def _bad_parameter(request: Request, error: RequestValidationError) -> Response:
+    return failure(422, "; ".join(f"{each['loc'][1]}: {each['msg']}" for each in error.errors()))
+
+
+async def _unavailable(request: Request, error: Unavailable) -> Response:
+    return failure(503, str(error), {"Retry-After": "1"})
+
+
+async def _cut_short(request: Request, error: ClientDisconnect) -> Response:
+    return failure(400, "the connection closed before the body's end")
+
+
+async def _crashed(request: Request, error: Exception) -> Response:
+    return failure(500, "the worker failed to answer; its log says why")

@@ -1,0 +1,111 @@
+"""Take events in."""
+
+import asyncio
+from collections.abc import Iterator
+from itertools import count
+
+import msgspec
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from tagtide.http.answers import Failure, answer, content
+from tagtide.http.parameters import node_of
+from tagtide_schemas import Event, InvalidEvent, read_message
+from tagtide_schemas.codec import split_message
+from tagtide_schemas.fields import MAX_BODY_BYTES
+
+router = APIRouter(tags=["events"])
+
+# More than fit in a body, were they all valid events.
+MAX_ELEMENTS = 700_000
+SLICE_EVENTS = 250
+
+
+class Rejected(msgspec.Struct, gc=False):
+    index: int
+    reason: str
+
+
+class Receipt(msgspec.Struct):
+    """`index` is an event's place in the array, from 0."""
+
+    accepted: int
+    rejected: list[Rejected]
+
+
+@router.post(
+    "/v1/events",
+    openapi_extra={
+        "requestBody": {"required": True, **content(Event | list[Event], "Up to 16 MiB.")}
+    },
+    responses={
+        200: content(Receipt, "The accepted events are durable. Others may have been rejected."),
+        413: content(Failure, "The body is too large."),
+        422: content(Receipt, "Every event was rejected."),
+    },
+)
+async def send_events(request: Request) -> Response:
+    """Answered once the events are durable. The next read from this worker reflects them."""
+    node = node_of(request)
+    events: list[Event] = []
+    rejected: list[Rejected] = []
+    for start, message in _slices(await _body(request)):
+        if start:
+            await asyncio.sleep(0)
+        valid, invalid = read_message(message, node.clock)
+        events += valid
+        if invalid:
+            rejected += [Rejected(start + each.position, each.reason) for each in invalid]
+            node.monitor.rejected(invalid, "http")
+    if events:
+        await node.commit(events)
+        node.monitor.accepted(events)
+    return answer(Receipt(len(events), rejected), 422 if rejected and not events else 200)
+
+
+async def _body(request: Request) -> bytes:
+    too_large = f"the body is larger than {MAX_BODY_BYTES >> 20} MiB; send it in parts"
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise HTTPException(415, "the body is compressed; send it plain")
+    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        raise HTTPException(413, too_large)
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise HTTPException(413, too_large)
+    return bytes(body)
+
+
+def _slices(body: bytes) -> Iterator[tuple[int, bytes]]:
+    """A long array as short ones, each with its first index, so that other work runs between."""
+    commas = body.count(b",")
+    if commas >= MAX_ELEMENTS:
+        _refuse_too_many_elements(body)
+    try:
+        parts = split_message(body) if commas >= SLICE_EVENTS else []
+    except InvalidEvent:
+        parts = []  # reading it whole gives the reason
+    if len(parts) <= SLICE_EVENTS:
+        yield 0, body
+        return
+    for start in range(0, len(parts), SLICE_EVENTS):
+        yield start, b"[%b]" % b",".join(parts[start : start + SLICE_EVENTS])
+
+
+class _Element:
+    """Stands for any JSON value while they are counted."""
+
+
+def _refuse_too_many_elements(body: bytes) -> None:
+    """Count without keeping: splitting millions of `0,` would take gigabytes."""
+    seen, element = count(1), _Element()
+
+    def note(kind: type, value: object) -> _Element:
+        if next(seen) > MAX_ELEMENTS:
+            raise HTTPException(413, f"the array has more than {MAX_ELEMENTS:,} elements")
+        return element
+
+    try:
+        msgspec.json.decode(body, type=list[_Element], dec_hook=note)
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        return

@@ -1,0 +1,75 @@
+"""Follow lists as server-sent events."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from fastapi import APIRouter, Request, Response
+from starlette.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from tagtide.http.answers import content, encode, failure
+from tagtide.http.lists import TitledList, with_titles
+from tagtide.http.parameters import USER, UserId, readable_node
+from tagtide.service import Node
+from tagtide.service.feed import Subscription
+
+MEDIA_TYPE = "text/event-stream"
+# Keeps proxies from closing a quiet stream, and shows up a reader that has vanished.
+HEARTBEAT_SECONDS = 15
+LISTS_PER_WRITE = 16
+
+router = APIRouter(
+    tags=["lists"],
+    default_response_class=Response,
+    responses={200: content(TitledList, "Each event's data is a list.", MEDIA_TYPE)},
+)
+
+
+@router.get(f"{USER}/recommendations/stream")
+async def follow_list(request: Request, user: UserId) -> Response:
+    """The user's list now, and again whenever its items, their order or their reasons change."""
+    return ListStream(readable_node(request), user)
+
+
+@router.get("/v1/recommendations/stream")
+async def follow_all_lists(request: Request) -> Response:
+    """Each list that this worker publishes from now on. A `removed` event is a tombstone."""
+    return ListStream(readable_node(request), None)
+
+
+class ListStream(Response):
+    """Holds its subscription around the whole answer, so that it ends however the reader goes."""
+
+    def __init__(self, node: Node, user: str | None) -> None:
+        super().__init__()
+        self._node = node
+        self._user = user
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self._node.feed.readers >= self._node.settings.http.max_streams:
+            refusal = failure(503, "too many streams are open; see http.max_streams")
+            await refusal(scope, receive, send)
+            return
+        with self._node.watch(self._user) as subscription:
+            unbuffered = {"X-Accel-Buffering": "no"}
+            response = StreamingResponse(self._frames(subscription), 200, unbuffered, MEDIA_TYPE)
+            await response(scope, receive, send)
+
+    async def _frames(self, subscription: Subscription) -> AsyncIterator[bytes]:
+        yield b"retry: 1000\n\n"
+        while not subscription.ended:
+            try:
+                async with asyncio.timeout(HEARTBEAT_SECONDS):
+                    lists = await subscription.take(LISTS_PER_WRITE)
+            except TimeoutError:
+                yield b":\n\n"
+            else:
+                yield b"".join(self._frame(user, value) for user, value in lists)
+                await asyncio.sleep(0)
+        yield b"event: end\ndata: %b\n\n" % encode({"reason": subscription.ended})
+
+    def _frame(self, user: str, value: bytes | None) -> bytes:
+        engine = self._node.engine
+        if value is None and self._user is None:
+            return b"event: removed\ndata: %b\n\n" % encode({"user": user})
+        return b"data: %b\n\n" % encode(with_titles(engine, value or engine.encode(user)))
