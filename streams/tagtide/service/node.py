@@ -11,6 +11,7 @@ from typing import ClassVar, NamedTuple
 from tagtide.service.feed import Feed, Subscription
 from tagtide.service.freshness import BatchTimes, Change
 from tagtide.service.monitor import Monitor
+from tagtide.service.tasks import first_failure
 from tagtide.settings import Settings
 from tagtide_core.engine import Engine
 from tagtide_core.errors import TagtideError
@@ -22,8 +23,6 @@ log = logging.getLogger(__name__)
 # Everything else on the event loop waits for a slice, so it is kept to about a millisecond.
 SLICE_SECONDS = 0.001
 MIN_SLICE_USERS, MAX_SLICE_USERS = 4, 256
-PURGE_SECONDS = 60
-STUCK_SECONDS = 60
 
 
 class Unavailable(TagtideError):
@@ -81,18 +80,19 @@ class Node(ABC):
 
     def why_unhealthy(self) -> str | None:
         waited = time.monotonic() - self._slice_began if self._slice_began else 0
-        return f"publishing has been stuck for {waited:.0f} s" if waited > STUCK_SECONDS else None
+        if waited > self.settings.service.stuck_seconds:
+            return f"publishing has been stuck for {waited:.0f} s"
+        return None
+
+    def at_rest(self) -> bool:
+        """Whether this worker's lists reflect all that it has applied."""
+        return self.why_unready() is None and not self.refresher.pending
 
     async def run(self) -> None:
         """Run until cancelled, or raise what made a part fail."""
-        try:
-            async with asyncio.TaskGroup() as parts:
-                parts.create_task(self.work())
-                parts.create_task(self._refresh())
-                parts.create_task(self._tick())
-                parts.create_task(self._purge())
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from failures.exceptions[0].__cause__
+        async with first_failure() as group:
+            for part in (self.work, self._refresh, self._tick, self._purge):
+                group.create_task(part())
 
     def apply(
         self, events: Sequence[Event], sent_at: float, notes: Mapping[str, bytes] | None = None
@@ -173,7 +173,7 @@ class Node(ABC):
     async def _purge(self) -> None:
         """Compaction is costly, so the erasures of one period share a purge."""
         while True:
-            await asyncio.sleep(PURGE_SECONDS)
+            await asyncio.sleep(self.settings.service.purge_seconds)
             if self.engine.purge_due:
                 self.monitor.rejects.clear()
                 self.engine.purge()

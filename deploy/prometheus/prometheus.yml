@@ -1,0 +1,15 @@
+global:
+  scrape_interval: 5s
+  evaluation_interval: 15s
+
+rule_files:
+  - alerts.yml
+
+scrape_configs:
+  - job_name: tagtide
+    # Compose's DNS gives one address for each worker.
+    dns_sd_configs:
+      - names: [worker]
+        type: A
+        port: 8080
+        refresh_interval: 10s
