@@ -1,0 +1,11 @@
+"""The input topic that each event type usually travels on. Any of the three accepts any type."""
+
+from typing import get_args
+
+from tagtide_schemas.events import EVENT_TYPES, Event, LinkEvent, Tag, Untag, UserEvent
+
+USUAL_TOPICS: dict[type[Event], str] = {
+    **dict.fromkeys(EVENT_TYPES.values(), "bookmarks"),
+    **dict.fromkeys((Tag, Untag), "tags"),
+    **dict.fromkeys(get_args(LinkEvent | UserEvent), "follows"),
+}

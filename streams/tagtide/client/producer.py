@@ -1,0 +1,114 @@
+"""Producers, async and blocking. They check and date each event, and deliver in the background."""
+
+import atexit
+from collections.abc import Coroutine, Iterable, Iterator, Mapping
+from contextlib import AsyncExitStack
+from threading import Lock
+from typing import Any, Self
+
+from tagtide.client.background import BackgroundLoop
+from tagtide.client.outbox import Outbox, open_outbox
+from tagtide.client.target import Target, settings_for
+from tagtide.client.verbs import Verbs
+from tagtide_schemas import Bookmark, Clock, Event, InvalidEvent, parse_event
+
+Given = Event | Mapping[str, Any]
+
+
+class AsyncProducer(Verbs[Coroutine[Any, Any, None]]):
+    """Use it with `async with`, or call `start` and `close`.
+
+    Sending raises `InvalidEvent` at once. If Kafka refuses events, or is silent for `timeout`
+    seconds, the next send, `flush` or `close` raises `DeliveryError`.
+    """
+
+    def __init__(self, kafka: Target = None, *, timeout: float = 30) -> None:
+        self._kafka = settings_for(kafka)
+        self._timeout = timeout
+        self._resources = AsyncExitStack()
+        self._outbox: Outbox | None = None
+        self._clock = Clock()
+        self._clock_lock = Lock()
+
+    async def start(self) -> None:
+        """Connect, and create Tagtide's topics if no worker has yet."""
+        opening = open_outbox(self._kafka, self._timeout)
+        self._outbox = await self._resources.enter_async_context(opening)
+
+    async def send(self, event: Given) -> None:
+        await self.send_all([_explicit(event)])
+
+    async def send_all(self, events: Iterable[Given]) -> None:
+        """Load recorded events, of which bookmarks may lack `private`. Memory stays bounded."""
+        for _ in self._fill(events):
+            await self.flush()
+
+    async def flush(self) -> None:
+        """Return once Kafka has acknowledged everything sent so far."""
+        await self._open_outbox().flush()
+
+    async def close(self) -> None:
+        """Flush and disconnect."""
+        self._outbox = None
+        await self._resources.aclose()
+
+    async def __aenter__(self) -> Self:
+        await self.start()
+        return self
+
+    async def __aexit__(self, *failure: object) -> None:
+        await self.close()
+
+    def _fill(self, events: Iterable[Given]) -> Iterator[None]:
+        """Queue the events, and yield whenever it is time to flush. Safe on any thread."""
+        for event in events:
+            # A dated event object was checked when it was built, and is not changed here.
+            if isinstance(event, Mapping) or event.ts is None:
+                event = parse_event(event)
+            with self._clock_lock:
+                self._clock.stamp(event)
+            if self._open_outbox().add(event):
+                yield
+
+    def _open_outbox(self) -> Outbox:
+        if self._outbox is None:
+            raise RuntimeError("this producer is not started, or is closed")
+        return self._outbox
+
+
+class Producer(Verbs[None]):
+    """`AsyncProducer` for blocking code. It connects when made, and threads may share it."""
+
+    def __init__(self, kafka: Target = None, *, timeout: float = 30) -> None:
+        self._producer = AsyncProducer(kafka, timeout=timeout)
+        self._loop = BackgroundLoop()
+        self._loop.start(self._producer.start())
+        atexit.register(self.close)
+
+    def send(self, event: Given) -> None:
+        self.send_all([_explicit(event)])
+
+    def send_all(self, events: Iterable[Given]) -> None:
+        self._loop.check()
+        for _ in self._producer._fill(events):
+            self.flush()
+
+    def flush(self) -> None:
+        self._loop.run(self._producer.flush())
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self._loop.finish(self._producer.close())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+
+def _explicit(given: Given) -> Event:
+    event = parse_event(given)
+    if isinstance(event, Bookmark) and event.private is None:
+        raise InvalidEvent("private: must be True or False, since a bookmark without it is public")
+    return event
