@@ -1,0 +1,1 @@
+"""A synthetic community on the embedded service, for a first look at Tagtide."""
