@@ -146,3 +146,8 @@ def test_urls_merge_only_when_asked(read):
         "http://example.org/?id=1",
         "http://example.org/?id=2",
     ]
+
+
+def test_only_json_lines_may_be_empty(read):
+    assert read("", name="events.jsonl").rejects == []
+    assert read("", name="bookmarks.html").rejects == ["is empty"]

@@ -156,3 +156,9 @@ def test_what_a_csv_writer_writes_is_read_back(tmp_path_factory, rows, delimiter
     assert [(e.user, e.item, e.tags) for e in read_path(path).events if isinstance(e, Tag)] == [
         (user, item, [fold_tag(tag)]) for user, item, tag, _ in rows
     ]
+
+
+def test_numeric_ids_that_a_spreadsheet_rewrote(read):
+    assert list(read("user,item\n12.0,1.0\n13.0,1.5\n").bookmarks) == [("12", "1.0"), ("13", "1.5")]
+    assert list(read("user,item\n12.0,a\n", columns={"user": "user"}).bookmarks) == [("12.0", "a")]
+    assert "lost digits" in read("user,item\n1.23457E+15,a\n").rejects[0]

@@ -20,6 +20,7 @@ from tagtide_schemas.fields import MAX_ITEM_LENGTH
 
 _JSON = re.compile(r'\A\s*(?:\{|\[\s*[\[{\]])|^\{\s*"type"', re.MULTILINE)
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_MAY_BE_EMPTY = (".jsonl", ".ndjson", "standard input")  # as the export of an empty state is
 _TABLE_SUFFIXES = (".csv", ".tsv")
 
 
@@ -62,6 +63,8 @@ def _read_path(path: Path, options: ImportOptions, tally: Tally, clock: Clock) -
 
 def _reader(source: Source, options: ImportOptions, clock: Clock) -> Iterator[Record]:
     head, name = source.head, source.name.lower().removesuffix(".gz")
+    if not head.strip() and not name.endswith(_MAY_BE_EMPTY):
+        raise source.unreadable("is empty")
     if head.startswith("PK\x03\x04"):
         raise source.unreadable("is a ZIP archive or a workbook; unpack it, or save it as CSV")
     if head.count("\0") > len(head) // 50:

@@ -23,7 +23,8 @@ def json_values(source: Source) -> Iterator[tuple[int, bytes]]:
 
 
 def _has_one_a_line(source: Source) -> bool:
-    first, *others = (line.strip() for line in source.head.lstrip().split("\n"))
+    lines = [line.strip() for line in source.head.split("\n")]
+    first, *others = [line for line in lines if line.startswith(("[", "{"))] or [""]
     if first in ("[", "{") or (first.startswith("[") and first.endswith((",", "{"))):
         return False
     return not first.startswith("[") or any(map(_WHOLE_OBJECT.fullmatch, others))

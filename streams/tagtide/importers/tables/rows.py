@@ -8,6 +8,7 @@ from tagtide.importers.privacy import NO
 from tagtide.importers.source import TOO_LONG, Source
 from tagtide.importers.tables.cells import EndlessRow, split_rows
 from tagtide.importers.tables.columns import Header, find_header
+from tagtide.importers.tables.ids import columns_with_points
 from tagtide.importers.tables.meaning import row_reader
 from tagtide.importers.tally import Record
 from tagtide_schemas import InvalidEvent
@@ -20,9 +21,13 @@ _NOT_ROWS = EVENT_TYPES.keys() - {"bookmark", "tag", "follow", "item", "user"}
 
 def read_table(source: Source, options: ImportOptions) -> Iterator[Record]:
     header = find_header(source, options.columns)
-    read_row = row_reader(source, header, _sample(source, header), options)
+    sample = _sample(source, header)
+    read_row = row_reader(source, header, sample, options)
+    with_points = columns_with_points(source, header, sample, options.columns)
     deleted, kind = header.columns.get("deleted"), header.columns.get("type")
     for number, cells in _rows(source, header):
+        for position in with_points:
+            cells[position] = cells[position].removesuffix(".0")
         if deleted is not None and cells[deleted].lower() not in _NOT_DELETED:
             source.skip("marked deleted")
         elif kind is not None and cells[kind].lower() in _NOT_ROWS:
