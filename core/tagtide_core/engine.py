@@ -1,0 +1,207 @@
+"""The engine: events in, lists out. Every way of running Tagtide goes through it."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from msgspec import Struct
+
+from tagtide_core.errors import DataFolderError
+from tagtide_core.facts.merge import Merge
+from tagtide_core.facts.outdone import outdone
+from tagtide_core.facts.records import ITEM, decode_item, digest, scan_facts
+from tagtide_core.graph.lookup import cells_of, is_listed, listed_users, names_of, number_of, totals
+from tagtide_core.graph.storage import GraphStorage
+from tagtide_core.graph.update import update
+from tagtide_core.ranking.explain import Explainer, Explanation, Neighbor
+from tagtide_core.ranking.lister import Lister
+from tagtide_core.settings import ModelSettings
+from tagtide_core.store.base import Store, Table, Write
+from tagtide_core.store.memory import MemoryStore
+from tagtide_core.store.rocks import RocksStore
+from tagtide_schemas import Event, RecommendationList, decode_list
+from tagtide_schemas.fields import checked_tags
+
+_WAITING_TAGS, _PURGE_DUE = "engine.waiting-tags", "engine.purge-due"
+
+
+class TagCount(Struct):
+    tag: str
+    count: int
+
+
+class Stats(Struct):
+    users: int
+    items: int
+    tags: int
+    bookmarks: int
+    """Public ones."""
+    tag_assignments: int
+    follows: int
+    memory_bytes: int
+    waiting_tags: int
+    """Tags whose bookmark has not arrived."""
+    disk_bytes: int
+
+
+class Engine:
+    """Keeps the facts in a store, and the graph that they add up to in memory.
+
+    Use it from one thread at a time. Only `sync`, `purge` and `backup` may run beside other calls.
+    """
+
+    def __init__(self, path: Path | None, model: ModelSettings, create: bool = True) -> None:
+        self.model = model
+        self.batches = 0
+        """How many times `apply` has run since the engine was opened."""
+        self.after_batch: list[Callable[[], None]] = []
+        self._store: Store = MemoryStore() if path is None else RocksStore(Path(path), create)
+        try:
+            self._storage = GraphStorage(self._store)
+            self.graph = self._storage.load()
+            self._waiting_tags = int(self.note(_WAITING_TAGS) or 0)
+            self.purge_due = self.note(_PURGE_DUE) is not None
+            """Whether the files may still hold something that was erased."""
+        except BaseException:
+            self._store.close()
+            raise
+        self._user_names = self.graph.users
+        self._unusable = ""
+
+    def apply(self, events: Sequence[Event], notes: Mapping[str, bytes] | None = None) -> list[int]:
+        """Take in dated events, and store their effect and the notes in one atomic write.
+
+        Returns the positions of the events that newer facts contradict.
+        """
+        self._check_usable()
+        merge = Merge(self._store, events)
+        deque(merge.run(), maxlen=0)
+        writes = merge.writes
+        if notes:
+            writes += [_note(name, value) for name, value in notes.items()]
+        if merge.waiting_tags:
+            self._waiting_tags += merge.waiting_tags
+            writes.append(_note(_WAITING_TAGS, b"%d" % self._waiting_tags))
+        if merge.erases:
+            writes.append(_note(_PURGE_DUE, b"1"))
+        # Until the write is through, memory is ahead of the disk.
+        self._unusable = "an earlier write was cut short; open the data folder again"
+        update(self.graph, merge.changes)
+        self._store.write(writes + self._storage.changed(self.graph))
+        self._unusable = ""
+        self.purge_due |= merge.erases
+        self.batches += 1
+        for listener in self.after_batch:
+            listener()
+        return merge.outdated
+
+    def encode(self, user: str, interests: Sequence[str] = ()) -> bytes:
+        """The user's list as JSON, computed now. Fill also draws on the tags in `interests`."""
+        self._check_usable()
+        tags = checked_tags(list(interests)) if interests else ()
+        self._lister.make(number_of(self._user_names, user), tags)
+        return self._lister.encode(user)
+
+    def recommend(self, user: str, interests: Sequence[str] = ()) -> RecommendationList:
+        return decode_list(self.encode(user, interests))
+
+    def has_list(self, user: str) -> bool:
+        """Whether the user has a bookmark, a dismissal or a friend."""
+        return is_listed(self.graph, number_of(self._user_names, user))
+
+    def users(self) -> Iterator[str]:
+        """Everyone who has a list, in code-point order."""
+        return iter(sorted(names_of(self._user_names, listed_users(self.graph))))
+
+    def neighbors(self, user: str) -> list[Neighbor]:
+        return self._explainer.neighbors(number_of(self._user_names, user))
+
+    def explain(self, user: str, item: str) -> Explanation | None:
+        """The terms of an item's RScore; None if none of the user's neighbors saved it."""
+        numbers = number_of(self._user_names, user), number_of(self.graph.items, item)
+        return self._explainer.explain(*numbers)
+
+    def tags(self, user: str) -> list[TagCount]:
+        """The tags on the user's public bookmarks, most used first."""
+        counts = dict(cells_of(self.graph.user_tags, number_of(self._user_names, user)))
+        tags = map(TagCount, names_of(self.graph.tags, counts), counts.values())
+        return sorted(tags, key=lambda tag: (-tag.count, tag.tag))
+
+    def titles(self, items: Iterable[str]) -> dict[str, str]:
+        stored = self._store.read(Table.FACTS, [digest(item) + ITEM for item in items])
+        known = [decode_item(value) for value in stored if value]
+        return {facts.item: facts.title for facts in known if facts.title}
+
+    def events(self) -> Iterator[Event]:
+        """Events that rebuild the state, with the removals that keep older events from counting."""
+        for facts in scan_facts(self._store):
+            yield from facts.events()
+
+    def outdone(self, events: Sequence[Event]) -> list[bool]:
+        """For each dated event, whether a log that has this engine's facts can do without it."""
+        return outdone(self._store, events)
+
+    def note(self, name: str) -> bytes | None:
+        """A value that a caller stored with a batch, such as a log offset."""
+        return self._store.read(Table.NOTES, [name.encode()])[0]
+
+    def stats(self) -> Stats:
+        return Stats(*totals(self.graph), self._waiting_tags, self._store.disk_bytes())
+
+    def sync(self) -> None:
+        """What `apply` stores survives a crash of the process; after this, a power cut too."""
+        self._store.sync()
+
+    def purge(self) -> None:
+        """Rewrite the files, so that they hold nothing of what was erased before this call."""
+        self.purge_due = False
+        try:
+            self._store.compact()
+            self._store.write([_note(_PURGE_DUE, None)])
+        except BaseException:
+            self.purge_due = True
+            raise
+        if self.purge_due:  # another erasure came meanwhile
+            self._store.write([_note(_PURGE_DUE, b"1")])
+
+    def backup(self, folder: Path) -> None:
+        """Make `folder` a data folder with the state as it is now."""
+        self._store.checkpoint(folder)
+
+    def warm_up(self) -> None:
+        """Compile the kernels, or load them from the cache, so that no later call waits for it."""
+        from tagtide_core.warm_up import exercise
+
+        exercise(self.model)
+
+    def close(self) -> None:
+        try:
+            if self.purge_due and not self._unusable:
+                self.purge()
+        finally:
+            self._unusable = "the engine is closed"
+            self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def _lister(self) -> Lister:
+        return Lister(self.graph, self.model)
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.graph, self.model)
+
+    def _check_usable(self) -> None:
+        if self._unusable:
+            raise DataFolderError(self._unusable)
+
+
+def _note(name: str, value: bytes | None) -> Write:
+    return Table.NOTES, name.encode(), value

@@ -1,0 +1,54 @@
+"""Facts on disk. A key is the owner's digest, a letter for the kind, and the other party's digest.
+
+Keys hold digests because RocksDB copies some keys into files that an erasure does not rewrite.
+Values are MessagePack maps.
+"""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from hashlib import blake2b
+
+from msgspec import msgpack, structs
+
+from tagtide_core.facts.bookmark import BookmarkFacts
+from tagtide_core.facts.item import ItemFacts
+from tagtide_core.facts.link import LinkFacts
+from tagtide_core.facts.user import UserFacts
+from tagtide_core.store.base import OWNER_BYTES, Store, Table
+from tagtide_schemas.fields import NEVER
+
+Facts = UserFacts | BookmarkFacts | LinkFacts | ItemFacts
+
+ACCOUNT, BOOKMARK, ITEM, LINK = b"a", b"b", b"i", b"l"
+
+encode = msgpack.Encoder().encode
+decode_user = msgpack.Decoder(UserFacts).decode
+decode_bookmark = msgpack.Decoder(BookmarkFacts).decode
+decode_item = msgpack.Decoder(ItemFacts).decode
+decode_link = msgpack.Decoder(LinkFacts).decode
+_DECODERS: dict[bytes, Callable[[bytes], Facts]] = {
+    ACCOUNT: decode_user,
+    BOOKMARK: decode_bookmark,
+    ITEM: decode_item,
+    LINK: decode_link,
+}
+
+
+def digest(name: str) -> bytes:
+    return blake2b(name.encode("utf-8", "surrogatepass"), digest_size=OWNER_BYTES).digest()
+
+
+def scan_facts(store: Store, owner: bytes = b"") -> Iterator[Facts]:
+    for key, value in store.scan(Table.FACTS, owner):
+        yield _DECODERS[key[OWNER_BYTES : OWNER_BYTES + 1]](value)
+
+
+def times_in(facts: Facts) -> set[tuple[str, str, datetime]]:
+    """Every time that the record holds: its field, its tag if any, and the time."""
+    times = set()
+    for field, value in structs.asdict(facts).items():
+        if isinstance(value, dict):
+            times |= {(field, tag, time) for tag, time in value.items()}
+        elif isinstance(value, datetime) and value != NEVER:
+            times.add((field, "", value))
+    return times

@@ -1,0 +1,1 @@
+"""What the facts add up to, as integer arrays in memory: counts, bookmarks and friendships."""

@@ -1,0 +1,106 @@
+"""Read the graph from Python, by name."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tagtide_core.graph.tables import Graph, has_list
+from tagtide_core.native.arrays import move
+from tagtide_core.native.bundle import Bytes, Ints, Longs, Records
+from tagtide_core.native.compile import kernel
+from tagtide_core.native.names import Names, find, names_bytes, spelling
+from tagtide_core.native.rows import Rows, row, rows_bytes
+
+
+def number_of(names: Names, name: str) -> int:
+    """The name's number, or UNKNOWN."""
+    return _find(names, bytearray(name, "utf-8", "surrogatepass"))
+
+
+def names_of(names: Names, numbers: Iterable[int]) -> list[str]:
+    spelled = _spell(names, np.fromiter(numbers, np.int64)).tobytes()
+    return [word.decode() for word in spelled.split(b"\xff")[:-1]]
+
+
+def name_of(names: Names, number: int) -> str:
+    return names_of(names, (number,))[0]
+
+
+def cells_of(rows: Rows, number: int) -> list[tuple[int, int]]:
+    """A row's keys and values."""
+    cells: list[tuple[int, int]] = _copy_row(rows, number).tolist()
+    return cells
+
+
+@kernel
+def _find(names: Names, name: bytearray) -> int:
+    return find(names, np.frombuffer(name, np.uint8))
+
+
+@kernel
+def _spell(names: Names, numbers: Longs) -> Bytes:
+    length = len(numbers)
+    for number in numbers:
+        length += len(spelling(names, number))
+    text = np.empty(length, np.uint8)
+    at = 0
+    for number in numbers:
+        word = spelling(names, number)
+        move(text, at, word, 0, len(word))
+        at += len(word) + 1
+        text[at - 1] = 0xFF
+    return text
+
+
+@kernel
+def _copy_row(rows: Rows, number: int) -> Records:
+    return row(rows, number).copy()
+
+
+@kernel
+def is_listed(graph: Graph, user: int) -> bool:
+    return has_list(graph, user)
+
+
+@kernel
+def listed_users(graph: Graph) -> Ints:
+    users = np.empty(graph.users.count, np.int32)
+    count = 0
+    for user in range(len(users)):
+        users[count] = user
+        count += has_list(graph, user)
+    return users[:count]
+
+
+@kernel
+def totals(graph: Graph) -> tuple[int, int, int, int, int, int, int]:
+    """Users with a list, items, tags, bookmarks, tag assignments, follows, and bytes in use."""
+    users = 0
+    for user in range(graph.users.count):
+        users += has_list(graph, user)
+    memory = 8 * len(graph.norms) + 4 * len(graph.exclusions)
+    for names in (graph.users, graph.items, graph.tags):
+        memory += names_bytes(names)
+    for rows in (
+        graph.saved,
+        graph.excluded,
+        graph.user_tags,
+        graph.item_tags,
+        graph.declared,
+        graph.hidden,
+        graph.savers,
+        graph.tag_items,
+        graph.friends,
+        graph.blocked,
+        graph.leaders,
+    ):
+        memory += rows_bytes(rows)
+    return (
+        users,
+        graph.items.count - graph.items.free.size,
+        graph.tags.count - graph.tags.free.size,
+        graph.bookmark_count,
+        graph.assignment_count,
+        graph.follow_count,
+        memory,
+    )

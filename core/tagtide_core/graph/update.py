@@ -1,0 +1,161 @@
+"""Apply a batch of changes to the graph's tables, and note each one in the journal."""
+
+import math
+from array import array
+
+from tagtide_core.graph.changes import BOOKMARK, LINK, Changes
+from tagtide_core.graph.damping import damped
+from tagtide_core.graph.journal import (
+    EXCLUDED,
+    FRIENDSHIP,
+    HIDDEN,
+    ITEM_TAG,
+    LINKED,
+    PROFILE,
+    SAVED,
+    WITHDRAWN,
+    note,
+)
+from tagtide_core.graph.leaders import POPULAR, count_changed, drop
+from tagtide_core.graph.tables import BLOCKS, FOLLOWER, FOLLOWING, FOLLOWS, MUTUAL, Graph, is_hidden
+from tagtide_core.native.arrays import each, grown
+from tagtide_core.native.compile import kernel, step
+from tagtide_core.native.names import intern, release
+from tagtide_core.native.rows import get, put, row, size
+from tagtide_core.native.words import next_word, open_words, pack_words
+
+_STALE = -1.0
+
+
+def update(graph: Graph, changes: Changes) -> None:
+    _update(graph, changes.codes, pack_words(changes.words))
+
+
+@kernel
+def _update(graph: Graph, codes: "array[int]", packed: bytearray) -> None:
+    graph.journal.size = 0
+    words = open_words(packed)
+    at = 0
+    while at < len(codes):
+        if codes[at] == BOOKMARK:
+            user = intern(graph.users, next_word(words))
+            item = intern(graph.items, next_word(words))
+            hour, excluded, gained, lost = (
+                codes[at + 1],
+                codes[at + 2],
+                codes[at + 3],
+                codes[at + 4],
+            )
+            _set_saved(graph, user, item, hour)
+            _set_excluded(graph, user, item, excluded)
+            for place in range(gained + lost):
+                tag = intern(graph.tags, next_word(words))
+                _count_tag(graph, user, item, tag, 1 if place < gained else -1)
+            at += 5
+        elif codes[at] == LINK:
+            user = intern(graph.users, next_word(words))
+            other = intern(graph.users, next_word(words))
+            set_link(graph, user, other, codes[at + 1], codes[at + 2])
+            set_link(graph, other, user, codes[at + 2], codes[at + 1])
+            at += 3
+        else:
+            _set_hidden(graph, intern(graph.items, next_word(words)), codes[at + 1])
+            at += 2
+    _tidy(graph)
+
+
+@step
+def _set_saved(graph: Graph, user: int, item: int, hour: int) -> None:
+    before = put(graph.saved, user, item, hour)
+    if before == hour:
+        return
+    put(graph.savers, item, user, hour)
+    note(graph, SAVED if hour else WITHDRAWN, user, item)
+    change = (hour != 0) - (before != 0)
+    if change:
+        graph.bookmark_count += change
+        savers = size(graph.savers, item)
+        count_changed(graph, POPULAR, item, savers - change, savers)
+        if size(graph.saved, user) == (change > 0):  # their first public bookmark, or their last
+            _profile_changed(graph, user)
+
+
+@step
+def _set_excluded(graph: Graph, user: int, item: int, reasons: int) -> None:
+    before = put(graph.excluded, user, item, reasons)
+    if before != reasons:
+        graph.exclusions = grown(graph.exclusions, item + 1)
+        graph.exclusions[item] += (reasons != 0) - (before != 0)
+        note(graph, EXCLUDED, user, item)
+
+
+@step
+def _count_tag(graph: Graph, user: int, item: int, tag: int, change: int) -> None:
+    put(graph.user_tags, user, tag, get(graph.user_tags, user, tag) + change)
+    count = get(graph.item_tags, item, tag) + change
+    put(graph.item_tags, item, tag, count)
+    put(graph.tag_items, tag, item, count)
+    count_changed(graph, tag, item, count - change, count)
+    graph.assignment_count += change
+    note(graph, ITEM_TAG, item, tag)
+    _profile_changed(graph, user)
+
+
+@step
+def _profile_changed(graph: Graph, user: int) -> None:
+    if user >= len(graph.norms):
+        graph.norms = grown(graph.norms, user + 1)
+    if graph.norms[user] != _STALE:
+        graph.norms[user] = _STALE
+        note(graph, PROFILE, user, 0)
+
+
+@step
+def set_link(graph: Graph, user: int, other: int, forward: int, backward: int) -> None:
+    """One side of a pair's link: what `user` has declared of `other`, and the reverse."""
+    before = put(graph.declared, user, other, forward)
+    graph.follow_count += (forward == FOLLOWS) - (before == FOLLOWS)
+    if forward == FOLLOWS:
+        relation = MUTUAL if backward == FOLLOWS else FOLLOWING
+    else:
+        relation = FOLLOWER if backward == FOLLOWS else 0
+    degree = size(graph.friends, user)
+    put(graph.friends, user, other, relation)
+    put(graph.blocked, user, other, int(forward == BLOCKS or backward == BLOCKS))
+    note(graph, LINKED, user, 0)
+    if size(graph.friends, user) != degree:
+        note(graph, FRIENDSHIP, user, min(degree, size(graph.friends, user)))
+
+
+@step
+def _set_hidden(graph: Graph, item: int, hidden: int) -> None:
+    put(graph.hidden, item, 0, hidden)
+    drop(graph, POPULAR)
+    for tag in row(graph.item_tags, item):
+        drop(graph, tag.key)
+    note(graph, HIDDEN, item, 0)
+
+
+@step
+def _tidy(graph: Graph) -> None:
+    """Renew stale norms, and forget the names of items and tags that nothing refers to."""
+    journal = each(graph.journal)
+    for at in range(0, len(journal), 3):
+        what, subject, detail = journal[at], journal[at + 1], journal[at + 2]
+        if what == PROFILE:
+            graph.norms[subject] = norm_of(graph, subject)
+        elif what == ITEM_TAG and size(graph.tag_items, detail) == 0:
+            release(graph.tags, detail)
+        elif what in (WITHDRAWN, EXCLUDED, HIDDEN):
+            item = subject if what == HIDDEN else detail
+            is_excluded = item < len(graph.exclusions) and graph.exclusions[item] > 0
+            if not (size(graph.savers, item) or is_excluded or is_hidden(graph, item)):
+                release(graph.items, item)
+
+
+@step
+def norm_of(graph: Graph, user: int) -> float:
+    squares = 0.0
+    for tag in row(graph.user_tags, user):
+        squares += damped(tag.value) ** 2
+    return math.sqrt(squares)

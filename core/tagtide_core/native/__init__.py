@@ -1,0 +1,1 @@
+"""What compiled code is written with. Nothing here knows of bookmarks."""

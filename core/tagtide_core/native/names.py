@@ -1,0 +1,188 @@
+"""Strings numbered from 0, held as UTF-8 in one array, where kernels can compare and copy them."""
+
+from typing import Annotated
+
+import numpy as np
+
+from tagtide_core.native.arrays import Numbers, grown, move, part, push
+from tagtide_core.native.bundle import Bundle, Bytes, Ints, Records
+from tagtide_core.native.compile import inline_step, step
+
+NAME = np.dtype([("start", "i8"), ("size", "i4"), ("hash", "u4")])
+UNKNOWN = -1
+
+
+class Names(Bundle):
+    entries: Annotated[Records, NAME]
+    """By number. A size of 0 marks a number that is free."""
+    count: int
+    free: Numbers
+    text: Bytes
+    used: int
+    slots: Ints
+    """A hash table with linear probing: number + 1, or 0."""
+    seed: int
+    stored: bool
+    touched: Numbers
+    """If `stored`, the numbers given or freed since they were last written to disk."""
+
+
+@inline_step
+def spelling(names: Names, number: int) -> Bytes:
+    entry = names.entries[number]
+    text: Bytes = part(names.text, entry.start, entry.size)
+    return text
+
+
+@step
+def precedes(names: Names, first: int, second: int) -> bool:
+    """Code-point order, which is also the order of UTF-8 bytes."""
+    left, right = spelling(names, first), spelling(names, second)
+    for place in range(min(len(left), len(right))):
+        if left[place] != right[place]:
+            return bool(left[place] < right[place])
+    return len(left) < len(right)
+
+
+@inline_step
+def mixed(digest: int, value: int) -> int:
+    """One more value folded into a 64-bit digest."""
+    product = (np.uint64(digest) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
+    return np.int64(product ^ (product >> np.uint64(32)))  # type: ignore[return-value]
+
+
+@step
+def _hash(names: Names, text: Bytes) -> int:
+    digest = names.seed
+    for byte in text:
+        digest = mixed(digest, byte)
+    return digest & 0xFFFFFFFF
+
+
+@step
+def _slot(names: Names, text: Bytes, digest: int) -> int:
+    """The slot that holds this text, or the empty one where it belongs."""
+    mask = len(names.slots) - 1
+    slot = digest & mask
+    while names.slots[slot]:
+        number = names.slots[slot] - 1
+        if names.entries[number].hash == digest and _same(spelling(names, number), text):
+            break
+        slot = (slot + 1) & mask
+    return slot
+
+
+@inline_step
+def _same(left: Bytes, right: Bytes) -> bool:
+    if len(left) != len(right):
+        return False
+    differing = 0
+    for place in range(len(left)):
+        differing |= left[place] ^ right[place]
+    return differing == 0
+
+
+@step
+def find(names: Names, text: Bytes) -> int:
+    """The text's number, or UNKNOWN."""
+    if names.count == 0:
+        return UNKNOWN
+    return int(names.slots[_slot(names, text, _hash(names, text))] - 1)
+
+
+@step
+def intern(names: Names, text: Bytes) -> int:
+    """The text's number, which is given now if it has none."""
+    if 2 * (names.count + 1) > len(names.slots):
+        index(names)
+    digest = _hash(names, text)
+    slot = _slot(names, text, digest)
+    if names.slots[slot] == 0:
+        number = names.count
+        if names.free.size:
+            names.free.size -= 1
+            number = names.free.data[names.free.size]
+        _write(names, number, text, digest)
+        names.slots[slot] = number + 1
+        if names.stored:
+            push(names.touched, number)
+    return int(names.slots[slot] - 1)
+
+
+@step
+def restore(names: Names, number: int, text: Bytes) -> None:
+    """Take back a stored name. Numbers must come in rising order, and `index` must follow."""
+    for gap in range(names.count, number):
+        push(names.free, gap)
+    _write(names, number, text, _hash(names, text))
+
+
+@step
+def release(names: Names, number: int) -> None:
+    """Forget a name, so that its number and its bytes can be used again."""
+    entry = names.entries[number]
+    if entry.size == 0:
+        return
+    mask = len(names.slots) - 1
+    hole = _slot(names, spelling(names, number), entry.hash)
+    # Close the hole, so that no search stops short of a name that probed past it.
+    slot = (hole + 1) & mask
+    while names.slots[slot]:
+        home = names.entries[names.slots[slot] - 1].hash
+        if (slot - home) & mask >= (slot - hole) & mask:
+            names.slots[hole] = names.slots[slot]
+            hole = slot
+        slot = (slot + 1) & mask
+    names.slots[hole] = 0
+    entry.size = 0
+    push(names.free, number)
+    if names.stored:
+        push(names.touched, number)
+
+
+@step
+def index(names: Names) -> None:
+    """Build the hash table anew, with room for one more name."""
+    width = 16
+    while width < 2 * (names.count + 1):
+        width *= 2
+    slots = np.zeros(width, np.int32)
+    for number in range(names.count):
+        if names.entries[number].size:
+            slot = names.entries[number].hash & (width - 1)
+            while slots[slot]:
+                slot = (slot + 1) & (width - 1)
+            slots[slot] = number + 1
+    names.slots = slots
+
+
+@step
+def _write(names: Names, number: int, text: Bytes, digest: int) -> None:
+    if names.used + len(text) > len(names.text):
+        _repack(names, len(text))
+    if number >= len(names.entries):
+        names.entries = grown(names.entries, number + 1)
+    move(names.text, names.used, text, 0, len(text))
+    entry = names.entries[number]
+    entry.start, entry.size, entry.hash = names.used, len(text), digest
+    names.used += len(text)
+    names.count = max(names.count, number + 1)
+
+
+@step
+def _repack(names: Names, extra: int) -> None:
+    needed = extra
+    for entry in names.entries:
+        needed += entry.size
+    text = np.empty(needed + needed // 2 + names.count + 256, np.uint8)
+    names.used = 0
+    for entry in names.entries:
+        move(text, names.used, names.text, entry.start, entry.size)
+        entry.start = names.used
+        names.used += entry.size
+    names.text = text
+
+
+@step
+def names_bytes(names: Names) -> int:
+    return 16 * len(names.entries) + 4 * len(names.slots) + names.used

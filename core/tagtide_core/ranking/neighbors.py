@@ -1,0 +1,83 @@
+"""Steps 2 to 5 of RScore: the N users of the network whose tags and relation fit best."""
+
+import numpy as np
+
+from tagtide_core.graph.damping import damped
+from tagtide_core.graph.network import Network, relation_at, walk
+from tagtide_core.graph.tables import Graph
+from tagtide_core.native.arrays import grown
+from tagtide_core.native.best import Best, offer, reset
+from tagtide_core.native.bundle import Bundle, Floats
+from tagtide_core.native.compile import inline_step, kernel, step
+from tagtide_core.native.rows import row, size
+from tagtide_core.settings import ModelSettings
+
+
+class NeighborSearch(Bundle):
+    count: int
+    alpha: float
+    theta: Floats
+    """By relation."""
+    hub_degree: int
+
+    network: Network
+    profile: Floats
+    """By tag: L(UT[user, tag]) for the user in hand, else all zero."""
+    neighbors: Best
+    """The result. A pick's value is `adj`, and its rank the relation."""
+
+
+def configure_search(search: NeighborSearch, model: ModelSettings) -> None:
+    weights = model.relation
+    theta = np.array([0, weights.mutual, weights.following, weights.follower, weights.indirect])
+    _configure(search, model.neighbors, float(model.alpha), theta, model.hub_degree)
+
+
+@kernel
+def _configure(
+    search: NeighborSearch, count: int, alpha: float, theta: Floats, hub_degree: int
+) -> None:
+    search.count, search.alpha, search.hub_degree = count, alpha, hub_degree
+    search.theta = theta.copy()
+
+
+@step
+def find_neighbors(graph: Graph, user: int, search: NeighborSearch) -> None:
+    best = search.neighbors
+    reset(best, search.count)
+    profile = load_profile(graph, user, search)
+    for place, other in enumerate(walk(graph, user, search.hub_degree, search.network)):
+        if size(graph.saved, other):
+            relation = relation_at(graph, user, place)
+            adj = adjusted(search, similarity(graph, user, profile, other), search.theta[relation])
+            if adj >= best.floor:
+                offer(best, graph.users, other, adj, relation, 0)
+    clear_profile(graph, user, search)
+
+
+@inline_step
+def adjusted(search: NeighborSearch, sim: float, theta: float) -> float:
+    return search.alpha * sim + (1 - search.alpha) * theta
+
+
+@inline_step
+def similarity(graph: Graph, user: int, profile: Floats, other: int) -> float:
+    """The cosine of two users' damped tag counts. `profile` is the first user's."""
+    dot = 0.0
+    for tag in row(graph.user_tags, other):
+        dot += profile[np.uint32(tag.key)] * damped(tag.value)
+    return dot / (graph.norms[user] * graph.norms[other]) if dot else 0.0
+
+
+@step
+def load_profile(graph: Graph, user: int, search: NeighborSearch) -> Floats:
+    search.profile = grown(search.profile, graph.tags.count)
+    for tag in row(graph.user_tags, user):
+        search.profile[tag.key] = damped(tag.value)
+    return search.profile
+
+
+@step
+def clear_profile(graph: Graph, user: int, search: NeighborSearch) -> None:
+    for tag in row(graph.user_tags, user):
+        search.profile[tag.key] = 0.0

@@ -1,0 +1,10 @@
+"""The rankers, by the name that the `ranker` setting gives."""
+
+from tagtide_core.graph.tables import Graph
+from tagtide_core.ranking.draft import Ranker
+from tagtide_core.ranking.rscore import RScore
+from tagtide_core.settings import ModelSettings
+
+
+def make_ranker(graph: Graph, model: ModelSettings) -> Ranker:
+    return RScore(graph, model)

@@ -1,0 +1,5 @@
+"""Which lists a change can alter, and in what order to recompute them."""
+
+from tagtide_core.refresh.refresher import Refresher, Update
+
+__all__ = ["Refresher", "Update"]

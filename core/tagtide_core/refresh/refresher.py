@@ -1,0 +1,138 @@
+"""Keep a set of users' lists up to date as an engine takes events."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tagtide_core.engine import Engine
+from tagtide_core.graph.lookup import names_of, number_of
+from tagtide_core.native.names import UNKNOWN
+from tagtide_core.ranking.lister import Lister
+from tagtide_core.ranking.neighbors import configure_search
+from tagtide_core.refresh.turns import (
+    NOBODY,
+    Turns,
+    after_batch,
+    allow,
+    finish,
+    next_user,
+    open_turns,
+    progress,
+    track,
+)
+
+
+class Update(NamedTuple):
+    user: str
+    value: bytes | None
+    """The list as JSON, or None if the user has no list."""
+    batch: int
+    """The engine's batch number at the oldest change that led here."""
+
+
+class Refresher:
+    """Recomputes the lists that events may have changed, and reports those that did change."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._graph = engine.graph
+        self._names = engine.graph.users
+        self._lister = Lister(engine.graph, engine.model)
+        self._turns = Turns()
+        self._owns: Callable[[str], bool] = lambda user: False
+        self._users: list[str] = []
+        """By number."""
+        self._strangers: dict[str, None] = {}
+        self._swept_at = time.monotonic()
+        self.recomputed = 0
+        """How many lists have been recomputed, changed or not."""
+        open_turns(self._turns, self._batch)
+        configure_search(self._turns.tracker.search, engine.model)
+        self._meet_new_users()
+        engine.after_batch.append(self._after_batch)
+
+    @property
+    def _batch(self) -> int:
+        # The state at opening counts as a batch, so that 0 can mean none.
+        return self._engine.batches + 1
+
+    def assign(self, owns: Callable[[str], bool]) -> None:
+        """Track the users for whom `owns` is true, from now on. Each new one is reported once."""
+        self._owns = owns
+        self._track(range(len(self._users)))
+
+    def reassign(self, user: str) -> None:
+        """Ask `owns` again about one user."""
+        if (number := number_of(self._names, user)) != UNKNOWN:
+            self._track([number])
+
+    def request(self, user: str) -> None:
+        """Report a tracked user's list, or that they have none, even if nothing changed."""
+        if (number := number_of(self._names, user)) != UNKNOWN:
+            self._track([number], again=True)
+        elif self._owns(user):
+            self._strangers[user] = None
+
+    def refresh(self, limit: int = 64) -> list[Update]:
+        """Do up to `limit` pieces of work, most urgent first, and return the lists that changed."""
+        turns, graph, lister, batch = self._turns, self._graph, self._lister, self._batch
+        updates = [Update(user, None, batch - 1) for user in self._strangers]
+        self._strangers.clear()
+        for _ in range(limit):
+            user = next_user(turns, graph)
+            if user == NOBODY:
+                break
+            if user >= 0:
+                lister.make(user)
+                self.recomputed += 1
+                since, listed = finish(turns, graph, user, lister.draft, batch)
+                if since:
+                    name = self._users[user]
+                    updates.append(Update(name, lister.encode(name) if listed else None, since - 1))
+        return updates
+
+    def sweep(self) -> None:
+        """Let shifts across the platform reach some more lists. Call it a few times a second."""
+        now = time.monotonic()
+        seconds, self._swept_at = min(now - self._swept_at, 1.0), now
+        allow(self._turns, max(1, int(seconds * self._engine.model.sweep_rate)))
+
+    def drain(self) -> Iterator[Update]:
+        """Refresh until at rest, with no limit on the sweep's rate."""
+        while self.pending:
+            allow(self._turns, len(self._users) + 1)
+            yield from self.refresh()
+
+    @property
+    def pending(self) -> int:
+        """Lists to recompute, and changes not yet traced to lists. 0 means at rest."""
+        return progress(self._turns, self._batch)[0] + len(self._strangers)
+
+    @property
+    def settled(self) -> int:
+        """The updates so far reflect every batch up to this value of `engine.batches`."""
+        settled = progress(self._turns, self._batch)[1] - 1
+        return min(settled, self._engine.batches - 1) if self._strangers else settled
+
+    @property
+    def ready(self) -> bool:
+        """Whether `refresh` has work now. What else is pending waits for `sweep`."""
+        return progress(self._turns, self._batch)[2] or bool(self._strangers)
+
+    def _after_batch(self) -> None:
+        if self._names.count > len(self._users):
+            self._meet_new_users()
+        after_batch(self._turns, self._graph, self._batch)
+
+    def _meet_new_users(self) -> None:
+        numbers = range(len(self._users), self._names.count)
+        for user in names_of(self._names, numbers):
+            self._users.append(user)
+            self._strangers.pop(user, None)
+        self._track(numbers)
+
+    def _track(self, numbers: Sequence[int], again: bool = False) -> None:
+        wanted = np.array([self._owns(self._users[number]) for number in numbers], np.int32)
+        track(self._turns, self._graph, np.array(numbers, np.int32), wanted, again, self._batch)

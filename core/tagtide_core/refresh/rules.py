@@ -1,0 +1,176 @@
+"""The invalidation rules: from what changed in the graph to the users whose lists may differ.
+
+`read_journal` runs with every batch. It marks the actors and only raises causes for the rest.
+`trace` turns a cause into users later, against the graph as it is by then. That is enough, because
+whatever has changed in between has raised causes of its own.
+"""
+
+from tagtide_core.graph.journal import (
+    EXCLUDED,
+    FRIENDSHIP,
+    HIDDEN,
+    ITEM_TAG,
+    LINKED,
+    PROFILE,
+    SAVED,
+    WITHDRAWN,
+)
+from tagtide_core.graph.network import walk
+from tagtide_core.graph.tables import Graph, is_hidden
+from tagtide_core.native.arrays import each
+from tagtide_core.native.bundle import Bundle
+from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.rows import get, row, size
+from tagtide_core.ranking.neighbors import (
+    NeighborSearch,
+    adjusted,
+    clear_profile,
+    load_profile,
+    similarity,
+)
+from tagtide_core.refresh.agenda import (
+    ACTORS,
+    COUNTS,
+    NEIGHBORHOODS,
+    REMOVALS,
+    SWEEP,
+    Agenda,
+    mark,
+    raise_cause,
+    take_cause,
+)
+from tagtide_core.refresh.watch import Watch, is_listed_from_afar, is_neighbor
+
+# A cause is its kind, a user or an item, and a tag, in one number.
+_KIND, _SUBJECT = 59, 28
+FIRST_CAUSE = 1 << _KIND
+(
+    _NEW_BOOKMARK,
+    _LOST_BOOKMARK,
+    _NEW_PROFILE,
+    _NEW_PATHS,
+    _NEW_COUNT,
+    _NEW_VISIBILITY,
+    _LOST_ITEM,
+    _MANY_COUNTS,
+    _PLATFORM,
+) = range(1, 10)
+
+
+class Tracker(Bundle):
+    agenda: Agenda
+    watch: Watch
+    search: NeighborSearch
+    tracked: int
+    """How many users are tracked."""
+
+
+@step
+def read_journal(tracker: Tracker, graph: Graph, batch: int) -> None:
+    agenda, journal = tracker.agenda, each(graph.journal)
+    for at in range(0, len(journal), 3):
+        what, subject, detail = journal[at], journal[at + 1], journal[at + 2]
+        if what in (SAVED, WITHDRAWN, EXCLUDED, PROFILE, LINKED):
+            mark(agenda, subject, ACTORS, batch, batch)  # rule: actor
+        if what == SAVED:
+            _raise(agenda, _NEW_BOOKMARK, subject, 0, NEIGHBORHOODS, batch)  # rule: saved
+        elif what == WITHDRAWN:
+            _raise(agenda, _LOST_BOOKMARK, subject, 0, REMOVALS, batch)  # rule: withdrawn
+        elif what == PROFILE:
+            _raise(agenda, _NEW_PROFILE, subject, 0, NEIGHBORHOODS, batch)  # rule: profile
+        elif what == FRIENDSHIP and detail <= tracker.search.hub_degree:
+            # No path leads through a user who is a hub both before and after.
+            _raise(agenda, _NEW_PATHS, subject, 0, NEIGHBORHOODS, batch)  # rule: paths
+        elif what == ITEM_TAG:
+            _raise_count(tracker, subject, detail, batch)  # rule: count
+        elif what == HIDDEN:
+            _raise(agenda, _NEW_VISIBILITY, subject, 0, REMOVALS, batch)  # rule: hidden
+        if what in (WITHDRAWN, HIDDEN):
+            item = subject if what == HIDDEN else detail
+            if is_listed_from_afar(tracker.watch, item) and _is_gone(graph, item):
+                _raise(agenda, _LOST_ITEM, 0, 0, REMOVALS, batch)  # rule: lost item
+    if len(journal) and tracker.watch.platform_wide:
+        _raise(agenda, _PLATFORM, 0, 0, SWEEP, batch)  # rule: platform
+
+
+@step
+def _raise_count(tracker: Tracker, item: int, tag: int, batch: int) -> None:
+    """Past a few causes a user, recomputing everyone is cheaper, and it bounds the backlog."""
+    agenda = tracker.agenda
+    if _is_raised(agenda, _MANY_COUNTS) or agenda.counts.size > 4 * tracker.tracked + 1024:
+        raise_cause(agenda, _MANY_COUNTS << _KIND, COUNTS, agenda.settled + 1, batch)
+    else:
+        _raise(agenda, _NEW_COUNT, item, tag, COUNTS, batch)
+
+
+@step
+def trace(tracker: Tracker, graph: Graph, cause: int, lane: int) -> None:
+    agenda, watch = tracker.agenda, tracker.watch
+    oldest, newest = take_cause(agenda, cause)
+    kind, subject, tag = (
+        cause >> _KIND,
+        cause >> _SUBJECT & (1 << 31) - 1,
+        cause & (1 << _SUBJECT) - 1,
+    )
+    if kind in (_NEW_BOOKMARK, _LOST_BOOKMARK):
+        # The candidates changed for everyone who has this user as a neighbor.
+        for watcher in row(watch.watchers, subject):
+            mark(agenda, watcher.key, lane, oldest, newest)
+    elif kind == _NEW_PROFILE:
+        _mark_who_may_choose(tracker, graph, subject, oldest, newest)
+    elif kind == _NEW_PATHS:
+        for friend in row(graph.friends, subject):
+            mark(agenda, friend.key, lane, oldest, newest)
+    elif kind == _NEW_VISIBILITY or (kind == _NEW_COUNT and not _is_raised(agenda, _MANY_COUNTS)):
+        # It is a candidate wherever a saver is a neighbor. A count matters if the tag is used.
+        for saver in row(graph.savers, subject):
+            for watcher in row(watch.watchers, saver.key):
+                if kind == _NEW_VISIBILITY or get(graph.user_tags, watcher.key, tag):
+                    mark(agenda, watcher.key, lane, oldest, newest)
+    elif kind != _NEW_COUNT:
+        for user in range(len(watch.lists)):
+            if kind == _MANY_COUNTS or (
+                watch.lists[user].platform_wide
+                and (kind == _PLATFORM or _lists_lost_item(watch, graph, user))
+            ):
+                mark(agenda, user, lane, oldest, newest)
+
+
+@step
+def _mark_who_may_choose(
+    tracker: Tracker, graph: Graph, user: int, oldest: int, newest: int
+) -> None:
+    """Those who have the user as a neighbor, and those for whom they may now be close enough."""
+    agenda, watch, search = tracker.agenda, tracker.watch, tracker.search
+    profile, best_theta = load_profile(graph, user, search), search.theta.max()
+    for other in walk(graph, user, search.hub_degree, search.network):
+        if agenda.users[other].tracked and agenda.users[other].seen < newest:
+            adj = adjusted(search, similarity(graph, user, profile, other), best_theta)
+            if is_neighbor(watch, other, user):
+                mark(agenda, other, NEIGHBORHOODS, oldest, newest)  # rule: present neighbor
+            elif adj >= watch.lists[other].floor:
+                mark(agenda, other, NEIGHBORHOODS, oldest, newest)  # rule: possible neighbor
+    clear_profile(graph, user, search)
+
+
+@step
+def _lists_lost_item(watch: Watch, graph: Graph, user: int) -> bool:
+    for item in row(watch.far_items, user):  # noqa: SIM110 - numba has no generators
+        if _is_gone(graph, item.key):
+            return True
+    return False
+
+
+@inline_step
+def _is_gone(graph: Graph, item: int) -> bool:
+    return size(graph.savers, item) == 0 or is_hidden(graph, item)
+
+
+@inline_step
+def _raise(agenda: Agenda, kind: int, subject: int, tag: int, lane: int, batch: int) -> None:
+    raise_cause(agenda, kind << _KIND | subject << _SUBJECT | tag, lane, batch, batch)
+
+
+@inline_step
+def _is_raised(agenda: Agenda, kind: int) -> bool:
+    return kind << _KIND in agenda.causes

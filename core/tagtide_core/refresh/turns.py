@@ -1,0 +1,135 @@
+"""Whose list to recompute next, and the kernels through which the refresher keeps its books."""
+
+import numpy as np
+
+from tagtide_core.graph.tables import Graph, has_list
+from tagtide_core.native.arrays import grown
+from tagtide_core.native.bundle import Bundle, Ints
+from tagtide_core.native.compile import kernel, step
+from tagtide_core.native.queue import dequeue
+from tagtide_core.ranking.draft import Draft, start
+from tagtide_core.refresh.agenda import (
+    ACTORS,
+    COUNTS,
+    LANES,
+    NEIGHBORHOODS,
+    REMOVALS,
+    SWEEP,
+    lane_of,
+    mark,
+    open_agenda,
+    settle,
+    unmark,
+)
+from tagtide_core.refresh.rules import FIRST_CAUSE, Tracker, read_journal, trace
+from tagtide_core.refresh.watch import UNREPORTED, remember
+
+NOBODY, TRACED = -1, -2
+_ROUND = [ACTORS] * 12 + [REMOVALS, NEIGHBORHOODS, REMOVALS]
+_FIRST_CLAIM = np.array([*_ROUND, COUNTS, *_ROUND, SWEEP])
+"""Each turn goes to this lane if it has work, else to the most urgent one that has."""
+
+
+class Turns(Bundle):
+    tracker: Tracker
+    turn: int
+    allowance: int
+    """How many more lists the sweep may recompute for now."""
+    blank: Draft
+
+
+@kernel
+def open_turns(turns: Turns, batch: int) -> None:
+    open_agenda(turns.tracker.agenda, batch)
+    start(turns.blank)
+
+
+@kernel
+def after_batch(turns: Turns, graph: Graph, batch: int) -> None:
+    settle(turns.tracker.agenda, batch - 1)
+    read_journal(turns.tracker, graph, batch)
+
+
+@kernel
+def track(turns: Turns, graph: Graph, users: Ints, wanted: Ints, again: bool, batch: int) -> None:
+    """Start or stop tracking each user. With `again`, report their lists even if unchanged."""
+    tracker = turns.tracker
+    agenda, watch = tracker.agenda, tracker.watch
+    agenda.users = grown(agenda.users, graph.users.count)
+    watch.lists = grown(watch.lists, graph.users.count)
+    for at, user in enumerate(users):
+        status = agenda.users[user]
+        if status.tracked == wanted[at] and not again:
+            continue
+        tracker.tracked += wanted[at] - status.tracked
+        status.tracked, status.seen = wanted[at], 0
+        if not status.tracked:
+            unmark(agenda, user)
+            remember(watch, graph, user, turns.blank)
+        watch.lists[user].digest = UNREPORTED
+        # A list that was never reported is behind on the newest batch, however settled that was.
+        if status.tracked and agenda.settled >= batch:
+            agenda.waiting.size, agenda.settled = 0, batch - 1
+        mark(agenda, user, NEIGHBORHOODS, batch, batch)
+
+
+@kernel
+def next_user(turns: Turns, graph: Graph) -> int:
+    """A user to recompute; or TRACED, if the turn went to a cause; or NOBODY."""
+    agenda = turns.tracker.agenda
+    while True:
+        lane = _next_lane(turns)
+        if lane == NOBODY:
+            return NOBODY
+        entry = dequeue(lane_of(agenda, lane))
+        if entry >= FIRST_CAUSE:
+            trace(turns.tracker, graph, entry, lane)
+            if lane == SWEEP:  # one round for each allowance, however few lists it has
+                turns.allowance = min(turns.allowance, agenda.sweep.size)
+            turns.turn += 1
+            return TRACED
+        agenda.users[entry].lanes &= ~(1 << lane)
+        if agenda.users[entry].since:
+            turns.allowance -= lane == SWEEP
+            turns.turn += 1
+            return entry
+
+
+@step
+def _next_lane(turns: Turns) -> int:
+    first: int = _FIRST_CLAIM[turns.turn % len(_FIRST_CLAIM)]
+    if _has_work(turns, first):
+        return first
+    for lane in range(LANES):
+        if _has_work(turns, lane):
+            return lane
+    return NOBODY
+
+
+@step
+def _has_work(turns: Turns, lane: int) -> bool:
+    return lane_of(turns.tracker.agenda, lane).size > 0 and (lane != SWEEP or turns.allowance > 0)
+
+
+@kernel
+def finish(turns: Turns, graph: Graph, user: int, draft: Draft, batch: int) -> tuple[int, bool]:
+    """The oldest batch that the list missed, or 0 if unchanged; and whether there is a list."""
+    agenda = turns.tracker.agenda
+    since, listed = agenda.users[user].since, has_list(graph, user)
+    unmark(agenda, user)
+    agenda.users[user].seen = batch
+    changed = remember(turns.tracker.watch, graph, user, draft if listed else turns.blank)
+    return since if changed else 0, listed
+
+
+@kernel
+def allow(turns: Turns, lists: int) -> None:
+    turns.allowance = lists
+
+
+@kernel
+def progress(turns: Turns, batch: int) -> tuple[int, int, bool]:
+    """How much work waits, the newest settled batch, and whether any can be done now."""
+    agenda = turns.tracker.agenda
+    settle(agenda, batch)
+    return agenda.pending, agenda.settled, agenda.pending > 0 and _next_lane(turns) != NOBODY

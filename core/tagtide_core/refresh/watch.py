@@ -1,0 +1,106 @@
+"""What each tracked user's list looked like, and relied on, when it was last computed."""
+
+from typing import Annotated
+
+import numpy as np
+
+from tagtide_core.graph.tables import Graph, has_list
+from tagtide_core.native.arrays import Numbers, each, grown, push
+from tagtide_core.native.bundle import Bundle, Ints, Records
+from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.names import Names, mixed
+from tagtide_core.native.rows import Rows, get, put, resize, row
+from tagtide_core.ranking.draft import NETWORK, Draft, entries
+
+LIST = np.dtype([("digest", "i8"), ("floor", "f8"), ("platform_wide", "?")], align=True)
+UNREPORTED, NO_LIST = 0, 1
+"""Digests that no list has."""
+
+
+class Watch(Bundle):
+    lists: Annotated[Records, LIST]
+    neighbors: Rows
+    """user → neighbor."""
+    watchers: Rows
+    """neighbor → user."""
+    platform_wide: int
+    """How many lists depend on the whole platform."""
+    far_items: Rows
+    """user → the listed items that came from outside their network, unsorted."""
+    far_listings: Ints
+    """By item: its cells in `far_items`."""
+    dropped: Numbers
+
+
+@step
+def remember(watch: Watch, graph: Graph, user: int, draft: Draft) -> bool:
+    """Keep what the user's new draft relies on. True if its items, order or reasons are new."""
+    _set_neighbors(watch, user, draft)
+    _set_far_items(watch, graph, user, draft)
+    known = watch.lists[user]
+    watch.platform_wide += draft.platform_wide - known.platform_wide
+    known.floor, known.platform_wide = draft.floor, draft.platform_wide
+    before, known.digest = known.digest, _digest(graph, draft) if has_list(graph, user) else NO_LIST
+    return bool(before != known.digest)
+
+
+@step
+def _set_neighbors(watch: Watch, user: int, draft: Draft) -> None:
+    for cell in row(watch.neighbors, user):
+        cell.value = -1
+    for neighbor in each(draft.neighbors):
+        if put(watch.neighbors, user, neighbor, 1) == 0:
+            put(watch.watchers, neighbor, user, 1)
+    watch.dropped.size = 0
+    for cell in row(watch.neighbors, user):
+        if cell.value < 0:
+            push(watch.dropped, cell.key)
+    for neighbor in each(watch.dropped):
+        put(watch.neighbors, user, neighbor, 0)
+        put(watch.watchers, neighbor, user, 0)
+
+
+@step
+def _set_far_items(watch: Watch, graph: Graph, user: int, draft: Draft) -> None:
+    for cell in row(watch.far_items, user):
+        watch.far_listings[cell.key] -= 1
+    count = 0
+    for entry in entries(draft):
+        count += entry.source != NETWORK
+    cells = resize(watch.far_items, user, count)
+    if count:
+        watch.far_listings = grown(watch.far_listings, graph.items.count)
+    for entry in entries(draft):
+        if entry.source != NETWORK:
+            count -= 1
+            cells[count].key = entry.item
+            watch.far_listings[entry.item] += 1
+
+
+@inline_step
+def is_listed_from_afar(watch: Watch, item: int) -> bool:
+    return item < len(watch.far_listings) and watch.far_listings[item] > 0
+
+
+@inline_step
+def is_neighbor(watch: Watch, user: int, other: int) -> bool:
+    return get(watch.neighbors, user, other) != 0
+
+
+@step
+def _digest(graph: Graph, draft: Draft) -> int:
+    digest = draft.size + 1
+    for entry in entries(draft):
+        digest = _with_name(digest, graph.items, entry.item)
+        digest = mixed(digest, entry.source << 16 | entry.tag_count << 8 | entry.via_count)
+        for place in range(entry.tag_count):
+            digest = _with_name(digest, graph.tags, entry.tags[place])
+        for place in range(entry.via_count):
+            digest = _with_name(digest, graph.users, entry.via[place])
+    return digest | 2
+
+
+@inline_step
+def _with_name(digest: int, names: Names, number: int) -> int:
+    # A freed number is given again, so the number alone does not tell two names apart.
+    return mixed(mixed(digest, number), names.entries[number].hash)

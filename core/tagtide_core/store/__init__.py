@@ -1,0 +1,1 @@
+"""Where the tables are kept: RocksDB in a data folder, or memory."""

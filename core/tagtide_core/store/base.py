@@ -1,0 +1,53 @@
+"""What the engine needs of a store."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import Protocol
+
+OWNER_BYTES = 16
+"""The records of one user or item share a key prefix of this length."""
+
+
+class Table(StrEnum):
+    """RocksDB's column families. Their names and contents are the stored format."""
+
+    FACTS = "facts"
+    USER_NAMES = "user-names"
+    ITEM_NAMES = "item-names"
+    TAG_NAMES = "tag-names"
+    SAVED = "saved"
+    EXCLUDED = "excluded"
+    USER_TAGS = "user-tags"
+    ITEM_TAGS = "item-tags"
+    ADJACENCY = "adjacency"
+    HIDDEN = "hidden"
+    NOTES = "notes"
+
+
+Write = tuple[Table, bytes, bytes | None]
+"""A value of None deletes the key."""
+
+
+class Store(Protocol):
+    durable: bool
+
+    def read(self, table: Table, keys: list[bytes]) -> list[bytes | None]: ...
+
+    def scan(self, table: Table, owner: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        """In key order: one owner's records, or all."""
+
+    def write(self, writes: Iterable[Write]) -> None:
+        """All of them or none."""
+
+    def sync(self) -> None:
+        """Make what was written survive a power cut."""
+
+    def compact(self) -> None:
+        """Rewrite the files without deleted and overwritten records."""
+
+    def checkpoint(self, folder: Path) -> None: ...
+
+    def disk_bytes(self) -> int: ...
+
+    def close(self) -> None: ...

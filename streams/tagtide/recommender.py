@@ -1,0 +1,92 @@
+"""Tagtide inside a Python program, with no broker."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from threading import Lock
+from typing import Any, Self
+
+from tagtide.settings import ModelSettings, Settings, load_settings
+from tagtide_core.engine import Engine
+from tagtide_schemas import Clock, Event, InvalidEvent, RecommendationList, parse_event
+from tagtide_schemas.fields import MAX_USER_LENGTH, checked_id
+
+_BATCH = 5000
+_REJECTIONS_SHOWN = 5
+
+
+class RejectedEvents(InvalidEvent):
+    """Some events were invalid. All the others were applied."""
+
+    def __init__(self, reasons: dict[int, str]) -> None:
+        self.reasons = reasons
+        """By the event's position among those given, from 0."""
+        shown = [f"event {position}: {reason}" for position, reason in reasons.items()]
+        if len(shown) > _REJECTIONS_SHOWN:
+            shown[_REJECTIONS_SHOWN:] = [f"and {len(shown) - _REJECTIONS_SHOWN:,} more"]
+        super().__init__("; ".join(shown))
+
+
+class Recommender:
+    """Keeps its state in the data folder `path`, or in memory. Threads may share it.
+
+    >>> recommender = Recommender()
+    >>> recommender.apply([
+    ...     {"type": "follow", "user": "ana", "target": "ben"},
+    ...     {"type": "bookmark", "user": "ben", "item": "numpy.org", "tags": ["python"]},
+    ... ])
+    >>> [(entry.item, entry.score, entry.via) for entry in recommender.recommend("ana").items]
+    [('numpy.org', 0.0, ['ben'])]
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        config: str | os.PathLike[str] | Settings | ModelSettings | None = None,
+    ) -> None:
+        if not isinstance(config, Settings | ModelSettings):
+            config = load_settings(config)
+        model = config.model if isinstance(config, Settings) else config
+        self.engine = Engine(None if path is None else Path(path), model)
+        self._clock = Clock()
+        self._lock = Lock()
+
+    def apply(self, events: Iterable[Mapping[str, Any] | Event]) -> None:
+        """Take in events. If some are invalid, the rest count and `RejectedEvents` is raised."""
+        if isinstance(events, dict | str | bytes):
+            raise TypeError("apply takes an iterable of events; put a single event in a list")
+        batch: list[Event] = []
+        reasons = {}
+        try:
+            for position, given in enumerate(events):
+                try:
+                    batch.append(self._clock.stamp(parse_event(given)))
+                except InvalidEvent as error:
+                    reasons[position] = str(error)
+                if len(batch) == _BATCH:
+                    full, batch = batch, []
+                    self._commit(full)
+        finally:
+            if batch:  # also what the iterable gave before it failed
+                self._commit(batch)
+        if reasons:
+            raise RejectedEvents(reasons)
+
+    def recommend(self, user: str | int, interests: Sequence[str] = ()) -> RecommendationList:
+        """The user's list as of now. A newcomer's is filled from `interests`, which are tags."""
+        with self._lock:
+            return self.engine.recommend(checked_id(user, "user", MAX_USER_LENGTH), interests)
+
+    def close(self) -> None:
+        with self._lock:
+            self.engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _commit(self, batch: list[Event]) -> None:
+        with self._lock:
+            self.engine.apply(batch)

@@ -1,0 +1,97 @@
+"""At rest, the lists as published equal a computation from scratch."""
+
+from random import Random
+
+import pytest
+
+from tests.reference import reference_lists
+from tests.support.published import Published
+from tests.support.random_events import random_batches, random_history
+
+
+def random_settings(random):
+    return {
+        "neighbors": random.choice([1, 2, 3, 15]),
+        "top": random.choice([2, 4, 25]),
+        "alpha": random.choice([0.0, 0.5, 0.8, 1.0]),
+        "hub_degree": random.choice([1, 2, 3, 1000]),
+        "fill": random.random() < 0.4,
+        "relation": random.choice(
+            [{}, {"mutual": 0.1, "following": 0.4, "follower": 0.2, "indirect": 0.3}]
+        ),
+    }
+
+
+def expected(events, settings):
+    lists = reference_lists(events, settings)
+    return {user: listed.without_scores() for user, listed in lists.items()}
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_published_lists_are_exact_after_every_batch(seed, tmp_path):
+    random = Random(seed)
+    settings, so_far = random_settings(random), []
+    published = Published(settings, tmp_path)
+    history = random_history(
+        random, 500, users=random.choice([8, 16]), items=random.choice([10, 30])
+    )
+    for batch in random_batches(random, history):
+        published.apply(batch)
+        so_far += batch
+        if random.random() < 0.02:
+            published.reopen()
+        published.settle()
+        assert published.lists == expected(so_far, settings), f"after {batch}"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_lists_end_exact_when_refreshing_lags_behind_events(seed):
+    random = Random(1000 + seed)
+    settings, so_far = random_settings(random), []
+    published = Published(settings)
+    for batch in random_batches(random, random_history(random, 600, users=20)):
+        published.apply(batch)
+        so_far += batch
+        published.receive(published.refresher.refresh(random.randrange(6)))
+        if random.random() < 0.1:
+            published.settle()
+            assert published.lists == expected(so_far, settings)
+            assert published.refresher.settled == published.engine.batches
+
+
+def test_a_flood_of_count_changes_keeps_the_backlog_bounded_and_the_lists_exact():
+    random = Random(5)
+    history = random_history(random, 400)
+    published = Published({"fill": False})
+    published.apply(history)
+    published.settle()
+    flood = [
+        {"type": "bookmark", "user": "u1", "item": f"x{n}", "tags": ["t1", f"y{n}"], "ts": 5000}
+        for n in range(3000)
+    ]
+    late = [
+        {"type": "bookmark", "user": "stranger", "item": f"i{n}", "tags": ["t1", "t2"], "ts": 5000}
+        for n in range(0, 25, 2)
+    ]
+    published.apply([dict(event, user="loner") for event in flood] + late)
+    assert published.refresher.pending < 1200
+    published.settle()
+    everything = history + [dict(event, user="loner") for event in flood] + late
+    assert published.lists == expected(everything, {"fill": False})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_fill_is_exact_when_leaderboards_overflow(seed):
+    random = Random(2000 + seed)
+    history = random_history(random, 7000, users=30, items=900, tags=3)
+    history = [e for e in history if e["type"] not in ("follow", "erase_user", "user")]
+    history += [{"type": "dismiss", "user": "picky", "item": f"i{n}", "ts": 1} for n in range(880)]
+    settings, so_far = {"top": 120}, []
+    published = Published(settings)
+    for batch in random_batches(random, history[::-1], sizes=(1, 5, 50)):
+        published.apply(batch)
+        so_far += batch
+        published.engine.recommend("u1")
+        if random.random() < 0.03:
+            published.settle()
+            assert published.lists == expected(so_far, settings)
