@@ -12,7 +12,15 @@ from tagtide_core.errors import DataFolderError
 from tagtide_core.facts.merge import Merge
 from tagtide_core.facts.outdone import outdone
 from tagtide_core.facts.records import ITEM, decode_item, digest, scan_facts
-from tagtide_core.graph.lookup import cells_of, is_listed, listed_users, names_of, number_of, totals
+from tagtide_core.graph.lookup import (
+    cells_of,
+    is_listed,
+    listed_users,
+    names_of,
+    number_of,
+    totals,
+    value_of,
+)
 from tagtide_core.graph.storage import GraphStorage
 from tagtide_core.graph.update import update
 from tagtide_core.ranking.explain import Explainer, Explanation, Neighbor
@@ -22,7 +30,9 @@ from tagtide_core.store.base import Store, Table, Write
 from tagtide_core.store.memory import MemoryStore
 from tagtide_core.store.rocks import RocksStore
 from tagtide_schemas import Event, RecommendationList, decode_list
-from tagtide_schemas.fields import checked_tags
+from tagtide_schemas.fields import checked_tags, fold_tag
+
+__all__ = ["Engine", "Explanation", "Neighbor", "Stats", "TagCount"]
 
 _WAITING_TAGS, _PURGE_DUE = "engine.waiting-tags", "engine.purge-due"
 
@@ -128,6 +138,16 @@ class Engine:
         counts = dict(cells_of(self.graph.user_tags, number_of(self._user_names, user)))
         tags = map(TagCount, names_of(self.graph.tags, counts), counts.values())
         return sorted(tags, key=lambda tag: (-tag.count, tag.tag))
+
+    def items_tagged(self, items: Sequence[str], tag: str) -> list[bool]:
+        """For each item, whether anyone has this tag on a public bookmark of it."""
+        graph = self.graph
+        names, item_tags, wanted = (
+            graph.items,
+            graph.item_tags,
+            number_of(graph.tags, fold_tag(tag)),
+        )
+        return [value_of(item_tags, number_of(names, item), wanted) > 0 for item in items]
 
     def titles(self, items: Iterable[str]) -> dict[str, str]:
         stored = self._store.read(Table.FACTS, [digest(item) + ITEM for item in items])

@@ -18,6 +18,7 @@ def exercise(model: ModelSettings) -> None:
         list(refresher.drain())
         engine.recommend("a")
         engine.explain("a", "item")
+        engine.items_tagged(["item"], "tag")
         engine.has_list("a")
         engine.users()
         engine.stats()

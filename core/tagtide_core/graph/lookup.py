@@ -9,7 +9,7 @@ from tagtide_core.native.arrays import move
 from tagtide_core.native.bundle import Bytes, Ints, Longs, Records
 from tagtide_core.native.compile import kernel
 from tagtide_core.native.names import Names, find, names_bytes, spelling
-from tagtide_core.native.rows import Rows, row, rows_bytes
+from tagtide_core.native.rows import Rows, get, row, rows_bytes
 
 
 def number_of(names: Names, name: str) -> int:
@@ -55,6 +55,11 @@ def _spell(names: Names, numbers: Longs) -> Bytes:
 @kernel
 def _copy_row(rows: Rows, number: int) -> Records:
     return row(rows, number).copy()
+
+
+@kernel
+def value_of(rows: Rows, number: int, key: int) -> int:
+    return get(rows, number, key)
 
 
 @kernel

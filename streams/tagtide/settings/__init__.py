@@ -10,10 +10,18 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from tagtide.settings.http import HttpSettings
 from tagtide.settings.kafka import KafkaSettings
+from tagtide.settings.service import ServiceSettings
 from tagtide_core.errors import SettingsError
 from tagtide_core.settings import ModelSettings
 
-__all__ = ["HttpSettings", "KafkaSettings", "ModelSettings", "Settings", "load_settings"]
+__all__ = [
+    "HttpSettings",
+    "KafkaSettings",
+    "ModelSettings",
+    "ServiceSettings",
+    "Settings",
+    "load_settings",
+]
 
 
 class Settings(BaseSettings):
@@ -24,6 +32,7 @@ class Settings(BaseSettings):
     model: ModelSettings = ModelSettings()
     kafka: KafkaSettings = KafkaSettings()
     http: HttpSettings = HttpSettings()
+    service: ServiceSettings = ServiceSettings()
 
 
 def load_settings(path: str | os.PathLike[str] | None = None, **flags: dict[str, Any]) -> Settings:
