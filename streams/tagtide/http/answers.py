@@ -29,7 +29,7 @@ def failure(status: int, reason: str, headers: Mapping[str, str] | None = None) 
 def content(kind: Any, description: str, media_type: str = "application/json") -> dict[str, Any]:
     """An OpenAPI response or request body that holds `kind`."""
     described.append(kind)
-    (schema,), _ = msgspec.json.schema_components([kind], REFERENCE)
+    (schema,), _ = msgspec.json.schema_components([kind], ref_template=REFERENCE)
     return {"description": description, "content": {media_type: {"schema": schema}}}
 
 

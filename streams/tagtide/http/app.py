@@ -56,7 +56,7 @@ def _complete_openapi(app: FastAPI) -> None:
     document = app.openapi()
     document["security"] = [{"token": []}]
     document["components"] = {
-        "schemas": msgspec.json.schema_components(described, REFERENCE)[1],
+        "schemas": msgspec.json.schema_components(described, ref_template=REFERENCE)[1],
         "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
     }
 

@@ -1,6 +1,7 @@
 """Read a user's list."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Annotated
 
 import msgspec
@@ -58,6 +59,7 @@ async def recommendations(
     interests = [folded(each, "interest") for each in interest]
     listed = with_titles(engine, engine.encode(user, interests=interests))
     if tag and (wanted := folded(tag, "tag")):
-        listed.items = [entry for entry in listed.items if wanted in entry.tags]
+        tagged = engine.items_tagged([entry.item for entry in listed.items], wanted)
+        listed.items = list(compress(listed.items, tagged))
     del listed.items[limit:]
     return answer(listed)

@@ -44,6 +44,7 @@ class ListStream(Response):
         super().__init__()
         self._node = node
         self._user = user
+        self._shown: object = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self._node.feed.readers >= self._node.settings.http.max_streams:
@@ -72,4 +73,10 @@ class ListStream(Response):
         engine = self._node.engine
         if value is None and self._user is None:
             return b"event: removed\ndata: %b\n\n" % encode({"user": user})
-        return b"data: %b\n\n" % encode(with_titles(engine, value or engine.encode(user)))
+        listed = with_titles(engine, value or engine.encode(user))
+        if self._user is not None:
+            shown = [(entry.item, entry.source, entry.tags, entry.via) for entry in listed.items]
+            if shown == self._shown:
+                return b":\n\n"
+            self._shown = shown
+        return b"data: %b\n\n" % encode(listed)

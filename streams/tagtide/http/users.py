@@ -8,7 +8,8 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from tagtide.http.answers import Failure, answer, content, returns
 from tagtide.http.parameters import USER, ItemId, Limit, UserId, readable_node
-from tagtide_core.engine import Explanation, Neighbor, TagCount
+from tagtide_core.engine import TagCount
+from tagtide_core.ranking.explain import Explanation, Neighbor
 from tagtide_schemas.fields import MAX_USER_LENGTH
 
 router = APIRouter(tags=["users"])
@@ -34,9 +35,9 @@ async def users(
     prefix: Annotated[str, Query(max_length=MAX_USER_LENGTH)] = "",
     limit: Limit = 20,
 ) -> Response:
-    """Some of the users who have a list, and whose id begins with `prefix`."""
+    """Those who have a list, and whose id begins with `prefix`, in code-point order."""
     known = readable_node(request).engine.users()
-    return answer(Users(sorted(islice((user for user in known if user.startswith(prefix)), limit))))
+    return answer(Users(list(islice((user for user in known if user.startswith(prefix)), limit))))
 
 
 @router.get(f"{USER}/neighbors", responses=returns(Neighbors))

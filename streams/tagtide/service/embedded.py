@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tagtide.service.freshness import Change
 from tagtide.service.node import Node, Unavailable
+from tagtide.service.tasks import in_thread
 from tagtide.settings import Settings
 from tagtide_core.engine import Engine
 from tagtide_schemas import Event
@@ -56,7 +57,7 @@ class EmbeddedNode(Node):
                 await self._has_writes.wait()
                 self._apply_next_batch()
                 if self._unsynced:
-                    self.engine.sync()
+                    await in_thread(self.engine.sync)
                     self._answer(True)
                 if not self._writes:
                     self._has_writes.clear()

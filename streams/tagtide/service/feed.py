@@ -58,6 +58,9 @@ class Feed:
     def watches(self, user: str) -> bool:
         return user in self._subscriptions
 
+    def watched(self) -> list[str]:
+        return [user for user in self._subscriptions if user is not None]
+
     @contextmanager
     def subscribe(self, user: str | None) -> Iterator[Subscription]:
         subscription = Subscription()

@@ -6,12 +6,13 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import filterfalse
 from typing import ClassVar, NamedTuple
 
 from tagtide.service.feed import Feed, Subscription
 from tagtide.service.freshness import BatchTimes, Change
 from tagtide.service.monitor import Monitor
-from tagtide.service.tasks import first_failure
+from tagtide.service.tasks import first_failure, in_thread
 from tagtide.settings import Settings
 from tagtide_core.engine import Engine
 from tagtide_core.errors import TagtideError
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 # Everything else on the event loop waits for a slice, so it is kept to about a millisecond.
 SLICE_SECONDS = 0.001
 MIN_SLICE_USERS, MAX_SLICE_USERS = 4, 256
+SWEEP_SECONDS = 0.2
 
 
 class Unavailable(TagtideError):
@@ -91,16 +93,16 @@ class Node(ABC):
     async def run(self) -> None:
         """Run until cancelled, or raise what made a part fail."""
         async with first_failure() as group:
-            for part in (self.work, self._refresh, self._tick, self._purge):
+            for part in (self.work, self._refresh, self._sweep, self._sample, self._purge):
                 group.create_task(part())
 
     def apply(
         self, events: Sequence[Event], sent_at: float, notes: Mapping[str, bytes] | None = None
     ) -> None:
         """`sent_at` is the epoch time at which the oldest of the events was sent."""
-        outdated = self.engine.apply(events, notes=dict(notes or {}))
+        outdated = self.engine.apply(events, notes)
         self._batch_times.add(self.engine.batches, sent_at)
-        self.monitor.applied(len(events), outdated)
+        self.monitor.applied(len(events), len(outdated))
         self.wake()
 
     def assign(self, owns: Callable[[str], bool]) -> None:
@@ -163,12 +165,21 @@ class Node(ABC):
         self._batch_times.forget_through(self.refresher.settled)
         return changes
 
-    async def _tick(self) -> None:
+    async def _sweep(self) -> None:
         while True:
-            await asyncio.sleep(1)
+            await asyncio.sleep(SWEEP_SECONDS)
             self.refresher.sweep()
-            self.monitor.sample()
             self.wake()
+
+    async def _sample(self) -> None:
+        while True:
+            batches = self.engine.batches
+            await asyncio.sleep(1)
+            self.monitor.sample()
+            if self.engine.batches != batches:
+                # The refresher leaves out users who have no list, but their readers see fill.
+                for user in filterfalse(self.engine.has_list, self.feed.watched()):
+                    self.feed.offer(user, None, owned=False)
 
     async def _purge(self) -> None:
         """Compaction is costly, so the erasures of one period share a purge."""
@@ -176,5 +187,5 @@ class Node(ABC):
             await asyncio.sleep(self.settings.service.purge_seconds)
             if self.engine.purge_due:
                 self.monitor.rejects.clear()
-                self.engine.purge()
+                await in_thread(self.engine.purge)
                 log.info("purged erased data from the data folder")

@@ -1,7 +1,7 @@
 """Run tasks that stand or fall together."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 
@@ -14,3 +14,12 @@ async def first_failure() -> AsyncIterator[asyncio.TaskGroup]:
     except ExceptionGroup as failures:
         first = failures.exceptions[0]
         raise first from first.__cause__
+
+
+async def in_thread(work: Callable[[], None]) -> None:
+    """Cancelling waits for the thread, so that the engine is never closed under it."""
+    running = asyncio.get_running_loop().run_in_executor(None, work)
+    try:
+        await asyncio.shield(running)
+    finally:
+        await running

@@ -1,0 +1,89 @@
+import asyncio
+from contextlib import AsyncExitStack
+
+from tagtide.http import streams
+from tests.support.api import COMMUNITY, items_of, route, running, save, until
+
+ANA = route("ana", "recommendations/stream")
+ALL = "/v1/recommendations/stream"
+
+
+async def first(events, wanted):
+    async with asyncio.timeout(120):
+        async for name, data in events:
+            if wanted(name, data):
+                return data
+    raise AssertionError("the stream ended")
+
+
+async def test_a_stream_starts_with_the_list_and_follows_what_others_do(api):
+    async with api.stream(ANA) as events:
+        name, listed = await anext(events)
+        assert (name, items_of(listed)) == ("message", ["c", "b", "d"])
+        assert listed["items"][0]["title"] == "Café"
+        await api.send(save("ben", "new", "python"))
+        changed = await first(events, lambda _, listed: "new" in items_of(listed))
+        assert items_of(changed) == await api.items("ana")
+
+
+async def test_a_newcomers_stream_comes_alive_with_their_first_event(api):
+    async with api.stream(route("new", "recommendations/stream")) as events:
+        assert "c" in items_of((await anext(events))[1])
+        await api.send(save("new", "c"))
+        await first(events, lambda _, listed: "c" not in items_of(listed))
+
+
+async def test_a_strangers_stream_drops_an_item_that_is_hidden(api):
+    async with api.stream(route("stranger", "recommendations/stream")) as events:
+        assert "c" in items_of((await anext(events))[1])
+        await until(api.node.at_rest)
+        await api.send({"type": "item", "item": "c", "hidden": True})
+        await first(events, lambda _, listed: "c" not in items_of(listed))
+
+
+async def test_a_user_of_another_shard_can_be_watched_and_is_not_published(api):
+    api.node.assign(lambda user: False)
+    published = api.node.monitor.metrics.lists
+    before = published._value.get()
+    async with api.stream(ANA) as events:
+        await api.send(save("ben", "new"))
+        await first(events, lambda _, listed: "new" in items_of(listed))
+    assert published._value.get() == before
+
+
+async def test_the_stream_of_all_lists_reports_changes_and_tombstones(api):
+    await until(api.node.at_rest)
+    async with api.stream(ALL) as events:
+        await api.send(save("ana", "c"))
+        listed = await first(events, lambda _, listed: listed["user"] == "ana")
+        assert "c" not in items_of(listed)
+        await api.send({"type": "erase_user", "user": "ana"})
+        assert await first(events, lambda name, _: name == "removed") == {"user": "ana"}
+
+
+async def test_a_quiet_stream_has_a_heartbeat(api, monkeypatch):
+    monkeypatch.setattr(streams, "HEARTBEAT_SECONDS", 0.01)
+    async with api.client.stream("GET", ANA) as response, asyncio.timeout(60):
+        await anext(line async for line in response.aiter_lines() if line == ":")
+
+
+async def test_streams_are_limited_and_a_reader_who_leaves_frees_a_place():
+    async with running(http={"max_streams": 1}) as api:
+        async with api.stream(ANA):
+            refused = await api.client.get(ALL)
+            assert (refused.status_code, "max_streams" in refused.text) == (503, True)
+        await until(lambda: api.node.feed.readers == 0)
+        assert not api.node.feed.watches("ana")
+        async with api.stream(ANA) as events:
+            assert (await anext(events))[1]["user"] == "ana"
+
+
+async def test_stopping_ends_open_streams_with_a_reason():
+    async with AsyncExitStack() as outer:
+        async with running() as api:
+            await api.send(*COMMUNITY)
+            reader, writer = await api.connect()
+            outer.callback(writer.close)
+            writer.write(f"GET {ANA} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+            await reader.readuntil(b"data: ")
+        assert b'event: end\ndata: {"reason":"the worker is stopping"}' in await reader.read()
