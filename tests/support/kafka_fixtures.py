@@ -7,6 +7,7 @@ import pytest
 
 from tagtide.settings import KafkaSettings
 from tests.support.broker import Broker, BrokerUnavailable
+from tests.support.cluster import Cluster
 from tests.support.needs import lacking
 
 
@@ -38,3 +39,10 @@ def prefix():
 def kafka(broker, prefix):
     """Settings for this test's own topics, which do not exist yet."""
     return KafkaSettings(broker=broker, prefix=prefix, partitions=3)
+
+
+@pytest.fixture
+def cluster(kafka, tmp_path):
+    """A deployment on this test's own topics, with no worker yet."""
+    with Cluster(kafka, tmp_path) as opened:
+        yield opened

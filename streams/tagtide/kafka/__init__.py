@@ -9,13 +9,15 @@ from tagtide.kafka.connection import (
     open_producer,
     partition_for,
 )
-from tagtide.kafka.dead_letters import DeadLetter, decode_dead_letter
+from tagtide.kafka.lag import Lag, read_lag, wait_until_at_rest
 from tagtide.kafka.topics import ensure_topics
+from tagtide_schemas.dead_letters import DeadLetter, decode_dead_letter
 
 __all__ = [
     "BrokerError",
     "BrokerUnreachable",
     "DeadLetter",
+    "Lag",
     "connection_options",
     "decode_dead_letter",
     "ensure_topics",
@@ -23,4 +25,6 @@ __all__ = [
     "open_consumer",
     "open_producer",
     "partition_for",
+    "read_lag",
+    "wait_until_at_rest",
 ]

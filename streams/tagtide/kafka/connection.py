@@ -1,15 +1,21 @@
 """Open aiokafka clients with the right security, and say plainly why that failed."""
 
+import asyncio
 import logging
 import ssl
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.conn import collect_hosts, create_conn
-from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
+from aiokafka.errors import (
+    KafkaError,
+    KafkaTimeoutError,
+    SaslAuthenticationFailed,
+    UnsupportedSaslMechanismError,
+)
 from aiokafka.helpers import create_ssl_context
 from aiokafka.partitioner import murmur2
 
@@ -18,6 +24,9 @@ from tagtide_core.errors import SettingsError, TagtideError
 
 MAX_RECORD_BYTES = 2 << 20
 """On Tagtide's own topics. Folding and escaping can grow an input of 1 MiB to about 1.6."""
+
+CLOSE_SECONDS = 2
+"""After a failure or a cancellation. A producer would wait for ever to flush to a dead broker."""
 
 # With no handler at all, Python would print the library's retries over a command's own message.
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
@@ -29,6 +38,10 @@ class BrokerError(TagtideError):
 
 class BrokerUnreachable(BrokerError):
     """No broker answered. Trying again may help."""
+
+
+def is_transient(error: KafkaError) -> bool:
+    return error.retriable or isinstance(error, KafkaTimeoutError)
 
 
 def partition_for(key: bytes, partitions: int) -> int:
@@ -99,14 +112,18 @@ async def _opened(
 ) -> AsyncIterator[Any]:
     await check_connection(kafka)
     client = kind(**connection_options(kafka) | options)
+    patience: float | None = CLOSE_SECONDS
     try:
         await client.start()
         yield client
+        patience = None
     except KafkaError as error:
-        failure = BrokerUnreachable if error.retriable else BrokerError
+        failure = BrokerUnreachable if is_transient(error) else BrokerError
         raise failure(f"a request to Kafka at {kafka.broker} failed: {error}") from error
     finally:
-        await (client.close() if kind is AIOKafkaAdminClient else client.stop())
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                await (client.close() if kind is AIOKafkaAdminClient else client.stop())
 
 
 def open_admin(kafka: KafkaSettings) -> AbstractAsyncContextManager[AIOKafkaAdminClient]:

@@ -6,11 +6,18 @@ from collections.abc import Callable
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import TopicAlreadyExistsError, for_code
+from aiokafka.protocol.metadata import MetadataRequest
 
 from tagtide.kafka.connection import MAX_RECORD_BYTES, BrokerError, open_admin
-from tagtide.settings import KafkaSettings
+from tagtide.settings.kafka import MAX_SHARDS, KafkaSettings
 
 Configs = dict[str, str]
+
+_REQUIREMENTS: dict[str, Callable[[str, str], bool]] = {
+    "cleanup.policy": lambda has, needs: has == needs,
+    "max.compaction.lag.ms": lambda has, needs: int(has) <= int(needs),
+    "max.message.bytes": lambda has, needs: int(has) >= int(needs),
+}
 
 
 async def ensure_topics(kafka: KafkaSettings) -> dict[str, int]:
@@ -22,12 +29,10 @@ async def ensure_topics(kafka: KafkaSettings) -> dict[str, int]:
 
 async def partition_counts(admin: AIOKafkaAdminClient, kafka: KafkaSettings) -> dict[str, int]:
     """Of those of Tagtide's topics that exist."""
-    # Asking by name would let a broker create them with its own defaults.
-    return {
-        topic["topic"]: len(topic["partitions"])
-        for topic in await admin.describe_topics()
-        if topic["topic"] in kafka.names and topic["partitions"]
-    }
+    # `describe_topics` would let a broker create the missing ones with its own defaults.
+    request = MetadataRequest(sorted(set(kafka.names)), allow_auto_topic_creation=False)
+    answer = await admin._send_request(request)
+    return {name: len(partitions) for _, name, _, partitions in answer.topics if partitions}
 
 
 async def check_topics(admin: AIOKafkaAdminClient, kafka: KafkaSettings) -> dict[str, int]:
@@ -41,6 +46,8 @@ async def check_topics(admin: AIOKafkaAdminClient, kafka: KafkaSettings) -> dict
             f"these topics must keep one and the same partition count, but {found}. Users would "
             "move between partitions and leave old lists behind: see docs/kafka.md to repartition"
         )
+    if counts[names.facts] > MAX_SHARDS:
+        raise BrokerError(f"{names.facts} may have {MAX_SHARDS} partitions at most")
     for name, wanted in _own_configs(kafka).items():
         _check_configs(name, await _configs_of(admin, name), wanted)
     return counts
@@ -51,13 +58,15 @@ def _sharded(kafka: KafkaSettings) -> tuple[str, ...]:
 
 
 def _own_configs(kafka: KafkaSettings) -> dict[str, Configs]:
+    lag = str(round(kafka.compaction_lag * 1000))
     roomy = {"max.message.bytes": str(MAX_RECORD_BYTES)}
-    compacted = roomy | {
-        "cleanup.policy": "compact",
-        "max.compaction.lag.ms": str(round(kafka.compaction_lag * 1000)),
+    compacted = roomy | {"cleanup.policy": "compact", "max.compaction.lag.ms": lag}
+    return {
+        kafka.names.facts: compacted | {"delete.retention.ms": lag},  # no reader needs a tombstone
+        # A shard's new owner reads all of it, and Kafka never compacts the newest segment.
+        kafka.names.recommendations: compacted | {"segment.bytes": str(64 << 20)},
+        kafka.names.dead_letters: roomy,
     }
-    names = kafka.names
-    return {names.facts: compacted, names.recommendations: compacted, names.dead_letters: roomy}
 
 
 async def _create_missing(admin: AIOKafkaAdminClient, kafka: KafkaSettings) -> None:
@@ -92,12 +101,8 @@ async def _configs_of(admin: AIOKafkaAdminClient, name: str) -> Configs:
 
 
 def _check_configs(name: str, found: Configs, wanted: Configs) -> None:
-    fits: dict[str, Callable[[str, str], bool]] = {
-        "cleanup.policy": lambda has, needs: has == needs,
-        "max.compaction.lag.ms": lambda has, needs: int(has) <= int(needs),
-        "max.message.bytes": lambda has, needs: int(has) >= int(needs),
-    }
-    if wrong := [key for key in wanted if key in found and not fits[key](found[key], wanted[key])]:
+    checked = [key for key in _REQUIREMENTS if key in wanted and key in found]
+    if wrong := [key for key in checked if not _REQUIREMENTS[key](found[key], wanted[key])]:
         raise BrokerError(
             f"the topic {name} has {', '.join(f'{key}={found[key]}' for key in wrong)}. Mend it "
             f"with: kafka-configs.sh --bootstrap-server HOST:PORT --alter --topic {name} "

@@ -6,6 +6,8 @@ from pydantic import Field, FilePath, SecretStr, field_validator, model_validato
 
 from tagtide_core.settings import Section
 
+MAX_SHARDS = 128  # so that two offsets a partition fit in the 4 KiB of a commit's metadata
+
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]+$", max_length=200)]
 
 
@@ -40,7 +42,10 @@ class KafkaSettings(Section):
     prefix: Name = Field(default="tagtide", description="Begins topic and consumer group names.")
     topics: TopicSettings = TopicSettings()
     partitions: int = Field(
-        default=6, ge=1, le=1000, description="Of new topics, and so the most workers that score."
+        default=6,
+        ge=1,
+        le=MAX_SHARDS,
+        description="Of new topics, and so the most workers that score.",
     )
     replication: int | None = Field(
         default=None, ge=1, description="Of new topics. By default 3, or every broker if fewer."
@@ -71,6 +76,10 @@ class KafkaSettings(Section):
         return TopicNames(
             *(name or f"{self.prefix}.{role.replace('_', '-')}" for role, name in self.topics)
         )
+
+    @property
+    def group(self) -> str:
+        return f"{self.prefix}.workers"
 
     @property
     def uses_tls(self) -> bool:

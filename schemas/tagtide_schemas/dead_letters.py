@@ -6,8 +6,8 @@ from typing import Self
 
 import msgspec
 
-from tagtide_schemas import Rejection
 from tagtide_schemas.fields import MAX_MESSAGE_BYTES
+from tagtide_schemas.intake import Rejection
 
 _MAX_TEXT_BYTES = MAX_MESSAGE_BYTES * 4 // 3  # beyond this, base64 is the shorter form
 

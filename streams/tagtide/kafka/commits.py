@@ -1,0 +1,45 @@
+"""What workers record in the metadata of their offset commits."""
+
+from datetime import datetime
+from typing import Literal, TypeVar
+
+import msgspec
+
+Offsets = tuple[int, ...]
+"""The next offset in each partition of the facts log."""
+
+
+class InputMark(msgspec.Struct):
+    """Goes with the offset of an input partition."""
+
+    version: Literal[1]
+    log: str
+    """The facts log that holds everything before this offset."""
+    clock: datetime
+    """The last time given to an undated event, so that the next reader gives the same ones."""
+
+
+class ShardMark(msgspec.Struct):
+    """Goes with a partition of the shards topic, whose offset is always 0."""
+
+    version: Literal[1]
+    applied: Offsets
+    published: Offsets
+    """The shard's lists on the topic reflect every fact before these offsets."""
+    cleaned_at: float
+    """When its facts partition was last searched for superseded records."""
+
+
+Mark = TypeVar("Mark", InputMark, ShardMark)
+
+
+def encode_mark(mark: InputMark | ShardMark) -> str:
+    return msgspec.json.encode(mark).decode()
+
+
+def decode_mark(metadata: str | None, kind: type[Mark]) -> Mark | None:
+    """None for a commit that no worker made, as after an operator resets the offsets."""
+    try:
+        return msgspec.json.decode(metadata or "", type=kind)
+    except msgspec.DecodeError:
+        return None

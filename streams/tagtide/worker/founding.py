@@ -1,0 +1,87 @@
+"""The first record of the facts log, which tells it from any other log of the same name."""
+
+import time
+import uuid
+from typing import Literal
+
+import msgspec
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+
+from tagtide.kafka import BrokerError
+from tagtide.kafka.lag import partitions_of
+from tagtide.settings import KafkaSettings
+from tagtide.worker.outbox import acknowledged
+
+RECOVERY = "See 'If the facts topic is lost' in docs/kafka.md"
+
+
+class Founding(msgspec.Struct):
+    version: Literal[1]
+    id: str
+    at: float
+    partitions: int
+    input_starts: dict[str, list[int]]
+    """Where each input partition began then. Nothing after that may go unread."""
+
+
+class FoundingReader:
+    def __init__(self, kafka: KafkaSettings, consumer: AIOKafkaConsumer) -> None:
+        self._kafka, self._consumer = kafka, consumer
+        self._first = TopicPartition(kafka.names.facts, 0)
+        consumer.assign([self._first])
+        consumer.pause(self._first)
+
+    async def read_or_found(self, producer: AIOKafkaProducer, counts: dict[str, int]) -> Founding:
+        """Workers that start together each write one, and all take the first."""
+        if await self._is_empty():
+            starts = {}
+            for name in self._kafka.names.inputs:
+                found = await self._consumer.beginning_offsets(partitions_of(name, counts[name]))
+                starts[name] = [offset for _, offset in sorted(found.items())]
+            topic = self._first.topic
+            new = Founding(1, uuid.uuid4().hex, time.time(), counts[topic], starts)
+            key, value = f"log:{new.id}".encode(), msgspec.json.encode(new)
+            await acknowledged(producer.send_and_wait(topic, value, key, partition=0), topic)
+        founding = await self._read()
+        if founding is None:
+            raise BrokerError(
+                f"{self._first.topic} does not begin as a facts log of this version: it was "
+                f"recreated under a running worker, or is another program's. {RECOVERY}"
+            )
+        self._check_partitions(founding, counts)
+        return founding
+
+    async def confirm(self, founding: Founding, counts: dict[str, int]) -> None:
+        if await self._is_empty() or await self._read() != founding:
+            raise log_replaced(self._first.topic)
+        self._check_partitions(founding, counts)
+
+    def _check_partitions(self, founding: Founding, counts: dict[str, int]) -> None:
+        topic = self._first.topic
+        if counts[topic] != founding.partitions:
+            raise BrokerError(
+                f"{topic} began with {founding.partitions} partitions and now has {counts[topic]}. "
+                "Users would move between partitions and leave old lists behind: see docs/kafka.md "
+                "to repartition"
+            )
+
+    async def _is_empty(self) -> bool:
+        return not (await self._consumer.end_offsets([self._first]))[self._first]
+
+    async def _read(self) -> Founding | None:
+        self._consumer.seek(self._first, 0)
+        self._consumer.resume(self._first)
+        try:
+            record = await self._consumer.getone()
+            return msgspec.json.decode(record.value or b"", type=Founding)
+        except msgspec.DecodeError:
+            return None
+        finally:
+            self._consumer.pause(self._first)
+
+
+def log_replaced(topic: str) -> BrokerError:
+    return BrokerError(
+        f"{topic} has been recreated or cut short, so facts that it held are missing. Keep the "
+        f"workers' data folders. {RECOVERY}"
+    )

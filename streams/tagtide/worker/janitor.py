@@ -1,0 +1,79 @@
+"""Remove superseded and erased records from the facts log, and see that Kafka compacts them away.
+
+A record gets a tombstone only when the state strictly outdoes every time that it sets. The state
+comes from this same log, and the record behind its newest time is never outdone, so what outdoes
+a record always stays. A replica that is behind finds less to remove, never more.
+"""
+
+import asyncio
+import logging
+import time
+
+from aiokafka import AIOKafkaProducer, TopicPartition
+
+from tagtide.kafka import BrokerUnreachable, open_consumer
+from tagtide.service import Node
+from tagtide.worker import facts
+from tagtide.worker.outbox import Outbox
+from tagtide.worker.ownership import Ownership
+from tagtide.worker.reading import patiently, read_until
+from tagtide.worker.shard import Shard
+
+log = logging.getLogger(__name__)
+
+STEP_RECORDS = 200
+REST_PER_WORK = 4  # it takes at most a fifth of the event loop
+TOMBSTONES_AT_ONCE = 2000
+
+
+class Janitor:
+    def __init__(self, node: Node, producer: AIOKafkaProducer, ownership: Ownership) -> None:
+        self._engine, self._kafka = node.engine, node.settings.kafka
+        self._producer, self._ownership = producer, ownership
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(min(10, self._kafka.cleanup_interval / 4))
+            for shard in list(self._ownership.shards.values()):
+                due = time.time() - shard.cleaned_at >= self._kafka.cleanup_interval
+                if due and self._ownership.active:
+                    try:
+                        await self._clean(shard)
+                    except BrokerUnreachable:
+                        break
+
+    async def _clean(self, shard: Shard) -> None:
+        began = time.time()
+        keys = list(await self._superseded(TopicPartition(self._kafka.names.facts, shard.number)))
+        outbox = Outbox(self._producer, self._kafka.names.facts)
+        for count, key in enumerate(keys, 1):
+            outbox.add(shard.number, key, None)
+            if count % TOMBSTONES_AT_ONCE == 0:
+                await outbox.deliver()
+        # Kafka compacts only closed segments, and closes one only on a write. So write to both.
+        outbox.add(shard.number, b"roll", None)
+        await outbox.deliver()
+        if shard.last_user is not None:
+            self._ownership.republish(shard.last_user)
+        shard.cleaned_at = began
+        log.info("cleaned the facts log", extra={"partition": shard.number, "removed": len(keys)})
+
+    async def _superseded(self, partition: TopicPartition) -> set[bytes]:
+        """Keys to remove, less those that have a tombstone already."""
+        keys: set[bytes] = set()
+        async with open_consumer(self._kafka) as consumer:
+            consumer.assign([partition])
+            ends = await patiently(consumer.end_offsets, [partition])
+            async for records in read_until(consumer, ends, STEP_RECORDS):
+                began = time.thread_time()
+                events = {each.key: event for each in records if (event := facts.event_in(each))}
+                outdone = dict(
+                    zip(events, self._engine.outdone(list(events.values())), strict=True)
+                )
+                for record in records:
+                    if record.value is None:
+                        keys.discard(record.key)
+                    elif outdone.get(record.key):
+                        keys.add(record.key)
+                await asyncio.sleep((time.thread_time() - began) * REST_PER_WORK)
+        return keys

@@ -1,0 +1,119 @@
+"""A worker whose events come from Kafka and whose lists go back to it."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Sequence
+
+from tagtide.kafka import BrokerError, BrokerUnreachable
+from tagtide.service import Change, Node, Unavailable
+from tagtide.settings import Settings
+from tagtide.worker.intake import SLICE_EVENTS
+from tagtide.worker.library_logs import spare_library_logs
+from tagtide.worker.parts import Parts, open_parts
+from tagtide_core.engine import Engine
+from tagtide_schemas import Event
+
+log = logging.getLogger(__name__)
+
+RECONNECT_SECONDS = 2
+POST_SECONDS = 30
+BACKLOG_PAUSE_SECONDS = 0.05  # between slices, while lists would be out of date at once
+# A record crosses a dozen tasks in each client, and should not wait for a slice at every step.
+TURNS_BETWEEN_SLICES, SECONDS_BETWEEN_SLICES = 16, 0.002
+
+
+class KafkaNode(Node):
+    mode = "kafka"
+
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        super().__init__(engine, settings)
+        spare_library_logs()
+        self._parts: Parts | None = None
+        self._started = False
+        self._refreshed_at = -math.inf
+
+    async def work(self) -> None:
+        while True:
+            try:
+                async with open_parts(self) as parts:
+                    self._parts, self._started = parts, True
+                    await self._serve(parts)
+            except BrokerUnreachable as error:
+                if self._started:
+                    raise
+                log.warning("waiting for Kafka", extra={"cause": str(error)})
+                await asyncio.sleep(RECONNECT_SECONDS)
+            finally:
+                self._parts = None
+
+    async def _serve(self, parts: Parts) -> None:
+        async def catch_up() -> None:
+            await parts.replica.catch_up()
+            self.caught_up = True
+            caught_up.set()
+            log.info("caught up with the facts log", extra={"offsets": parts.replica.offsets})
+
+        caught_up = asyncio.Event()
+        parts.app.wire(parts.group, parts.intake, parts.ownership, caught_up.wait)
+        await parts.app.serve(
+            [
+                parts.replica.follow,
+                catch_up,
+                parts.ownership.run,
+                parts.publisher.confirm,
+                parts.janitor.run,
+                parts.watchdog.run,
+            ]
+        )
+
+    async def commit(self, events: Sequence[Event]) -> None:
+        if not (parts := self._parts) or not self.caught_up:
+            raise Unavailable(self.why_unready() or "the worker is stopping")
+        batch = parts.intake.new_batch(time.time())
+        for start in range(0, len(events), SLICE_EVENTS):
+            if start:
+                await asyncio.sleep(0)
+            batch.extend(events[start : start + SLICE_EVENTS])
+        try:
+            async with asyncio.timeout(POST_SECONDS):
+                ends = await batch.deliver()
+                partitions = range(len(parts.replica.offsets))
+                await parts.replica.reach(tuple(ends.get(number, 0) for number in partitions))
+        except TimeoutError:
+            raise Unavailable("Kafka has not confirmed the events, which may yet count") from None
+        except BrokerError as error:
+            parts.app.fail(error)  # after a refusal, the producer's later sends are out of sequence
+            raise Unavailable("Kafka refused the events") from None
+
+    def may_refresh(self) -> bool:
+        if not (parts := self._parts) or not parts.ownership.active:
+            return False
+        if parts.ownership.shards and not parts.group.is_member:
+            return False
+        has_backlog = parts.group.has_backlog or parts.replica.has_backlog
+        return not has_backlog or time.monotonic() - self._refreshed_at > BACKLOG_PAUSE_SECONDS
+
+    async def publish(self, changes: Sequence[Change]) -> None:
+        if not (parts := self._parts):
+            return
+        settled = self.refresher.settled
+        shards = parts.ownership.refreshed_through(settled)
+        await parts.publisher.send(changes, shards, parts.replica.offsets_after(settled))
+        self._refreshed_at = time.monotonic()
+        for _ in range(TURNS_BETWEEN_SLICES if self.refresher.ready else 0):
+            await asyncio.sleep(0)
+            if time.monotonic() - self._refreshed_at > SECONDS_BETWEEN_SLICES:
+                break
+
+    def why_unready(self) -> str | None:
+        if not self._parts or self._parts.watchdog.broker_is_silent:
+            return "waiting for Kafka"
+        return super().why_unready()
+
+    def why_unhealthy(self) -> str | None:
+        since = self._parts.intake.busy_since if self._parts else None
+        if since and (waited := time.monotonic() - since) > self.settings.service.stuck_seconds:
+            return f"writing to the facts log has been stuck for {waited:.0f} s"
+        return super().why_unhealthy()

@@ -1,0 +1,136 @@
+"""Take shards over, and keep the topic equal to this worker's own results.
+
+A new owner reads what is there and sends only what differs, so a restart causes no flood. It then
+keeps reading, and sends again any list that someone else overwrites, such as a former owner.
+"""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from functools import lru_cache, partial
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+
+from tagtide.kafka import partition_for
+from tagtide.kafka.commits import ShardMark
+from tagtide.service import Node
+from tagtide.worker.founding import Founding
+from tagtide.worker.reading import patiently, read_until
+from tagtide.worker.replica import Replica
+from tagtide.worker.shard import Shard
+
+log = logging.getLogger(__name__)
+
+READ_RECORDS = 500
+FOLLOW_SECONDS = 0.25  # reading back is in no hurry, and is far cheaper in large fetches
+
+
+def _number_of(partitions: int, user: str) -> int:
+    return partition_for(user.encode(), partitions)
+
+
+class Ownership:
+    def __init__(
+        self,
+        node: Node,
+        consumer: AIOKafkaConsumer,
+        probe: AIOKafkaConsumer,
+        replica: Replica,
+        founding: Founding,
+    ) -> None:
+        self.shards: dict[int, Shard] = {}
+        self.active = False
+        """False from the start of a rebalance until its shards have been taken over."""
+        self._node, self._consumer, self._probe = node, consumer, probe
+        self._replica, self._founding = replica, founding
+        self._topic = node.settings.kafka.names.recommendations
+        self._number_of = lru_cache(1 << 16)(partial(_number_of, founding.partitions))
+        self._assigned = asyncio.Event()
+        self._tending: asyncio.Task[None] | None = None
+
+    def shard_of(self, user: str) -> Shard | None:
+        return self.shards.get(self._number_of(user))
+
+    def marks(self) -> dict[int, ShardMark]:
+        return {
+            number: ShardMark(1, self._replica.offsets, shard.published, shard.cleaned_at)
+            for number, shard in self.shards.items()
+        }
+
+    def refreshed_through(self, batch: int) -> list[Shard]:
+        """Those whose users have all had their first refresh, if that batch is settled."""
+        shards = self.shards.values()
+        return [each for each in shards if each.taken_at is not None and each.taken_at <= batch]
+
+    def suspend(self) -> None:
+        self.active = False
+        self._assigned.clear()
+        if self._tending:
+            self._tending.cancel()
+
+    def take(self, inherited: Mapping[int, ShardMark | None]) -> None:
+        """Shards that stay with this worker keep their progress."""
+        nothing = (0,) * self._founding.partitions
+        self.shards = {
+            number: self.shards.get(number)
+            or Shard(number, nothing, mark.cleaned_at if mark else self._founding.at)
+            for number, mark in inherited.items()
+        }
+        # At once, so that a shard that is lost and later regained starts afresh.
+        self._track()
+        self._assigned.set()
+        log.info("assigned shards", extra={"shards": sorted(self.shards)})
+
+    def republish(self, user: str) -> None:
+        if self.shard_of(user):
+            self._node.refresher.request(user)
+            self._node.wake()
+
+    async def run(self) -> None:
+        while True:
+            await self._assigned.wait()
+            async with asyncio.TaskGroup() as tasks:
+                if self._assigned.is_set():
+                    self._tending = tasks.create_task(self._tend())
+
+    def _track(self) -> None:
+        owned = {number for number, shard in self.shards.items() if shard.taken_over}
+        self._node.assign(lambda user: self._number_of(user) in owned)
+
+    async def _tend(self) -> None:
+        if self.shards:
+            await self._take_over()
+        else:
+            self._consumer.pause(*self._consumer.assignment())
+        self.active = True
+        self._node.wake()
+        while True:
+            for shard in self.shards.values():
+                while shard.suspects:
+                    self.republish(shard.suspects.pop())
+            fetched = await self._consumer.getmany(max_records=READ_RECORDS)
+            for partition, records in fetched.items():
+                self.shards[partition.partition].notice(records)
+            await asyncio.sleep(0 if fetched else FOLLOW_SECONDS)
+
+    async def _take_over(self) -> None:
+        partitions = [TopicPartition(self._topic, number) for number in self.shards]
+        self._consumer.assign(partitions)
+        for partition in partitions:
+            self._consumer.seek(partition, self.shards[partition.partition].position)
+        ends = await patiently(self._probe.end_offsets, partitions)
+        async for records in read_until(self._consumer, ends, READ_RECORDS):
+            self.shards[records[0].partition].notice(records)
+        # An older state than the last owner's would bring back what has since been removed.
+        await self._replica.catch_up()
+
+        engine, feed = self._node.engine, self._node.feed
+        gained = [shard for shard in self.shards.values() if not shard.taken_over]
+        for shard in gained:
+            shard.taken_at = engine.batches
+            shard.suspects.update(user for user in shard.inherited if not engine.has_list(user))
+        if gained:
+            self._track()
+        if gained and feed.readers:  # the refresher tracks these already, so it sees nothing new
+            for user in filter(feed.watches, engine.users()):
+                self.republish(user)

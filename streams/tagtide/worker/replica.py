@@ -1,0 +1,117 @@
+"""Apply the whole facts log to this worker's engine."""
+
+import asyncio
+from collections import deque
+
+import msgspec
+from aiokafka import AIOKafkaConsumer, ConsumerRecord
+from aiokafka.errors import OffsetOutOfRangeError
+
+from tagtide.kafka.commits import Offsets
+from tagtide.kafka.lag import behind, partitions_of
+from tagtide.service import Node
+from tagtide.worker import facts
+from tagtide.worker.founding import RECOVERY, Founding, log_replaced
+from tagtide.worker.reading import has_more, patiently
+from tagtide_core.engine import Engine
+from tagtide_core.errors import DataFolderError
+
+NOTE = "facts-log"
+BATCH_RECORDS = 1000  # nothing else runs during a batch
+
+
+class Place(msgspec.Struct):
+    """Stored with every batch, so the state and its offsets cannot disagree."""
+
+    cluster: str
+    log: str
+    offsets: Offsets
+
+
+def stored_place(engine: Engine, cluster: str) -> Place | None:
+    """None for an empty folder. One that did not come from this cluster is refused."""
+    if note := engine.note(NOTE):
+        place = msgspec.json.decode(note, type=Place)
+        if place.cluster != cluster:
+            raise DataFolderError(
+                f"the data folder belongs to the Kafka cluster {place.cluster}, not {cluster}: "
+                "check --broker, or give this worker an empty folder"
+            )
+        return place
+    if next(engine.events(), None):
+        raise DataFolderError(
+            "the data folder holds events that did not come from Kafka: give this worker an empty "
+            "folder, and move them with `tagtide export events` and `tagtide import --broker`"
+        )
+    return None
+
+
+class Replica:
+    def __init__(
+        self,
+        node: Node,
+        consumer: AIOKafkaConsumer,
+        probe: AIOKafkaConsumer,
+        founding: Founding,
+        place: Place,
+    ) -> None:
+        """`probe` asks for end offsets, which on `consumer` would queue behind a waiting fetch."""
+        self._topic = node.settings.kafka.names.facts
+        if place.log != founding.id:
+            raise DataFolderError(
+                f"the data folder follows another facts log than the one now in {self._topic}. If "
+                f"the topic was recreated, keep this folder. {RECOVERY}. If not, check kafka.prefix"
+            )
+        self._node, self._consumer, self._probe, self._place = node, consumer, probe, place
+        self._partitions = partitions_of(self._topic, founding.partitions)
+        self._checkpoints = deque([(node.engine.batches, place.offsets)])
+        self._advanced = asyncio.Event()
+        self.has_backlog = False
+
+    @property
+    def offsets(self) -> Offsets:
+        return self._place.offsets
+
+    async def follow(self) -> None:
+        self._consumer.assign(self._partitions)
+        for partition, offset in zip(self._partitions, self.offsets, strict=True):
+            self._consumer.seek(partition, offset)
+        while True:
+            try:
+                fetched = await self._consumer.getmany(timeout_ms=1000, max_records=BATCH_RECORDS)
+            except OffsetOutOfRangeError:
+                raise log_replaced(self._topic) from None
+            # Positions, since compaction can remove a partition's last records.
+            offsets = tuple([await self._consumer.position(each) for each in self._partitions])
+            self.has_backlog = has_more(
+                self._consumer, dict(zip(self._partitions, offsets, strict=True))
+            )
+            if offsets != self.offsets:
+                self._apply(list(fetched.values()), offsets)
+            await asyncio.sleep(0)
+
+    def _apply(self, fetched: list[list[ConsumerRecord]], offsets: Offsets) -> None:
+        events = [event for records in fetched for event in map(facts.event_in, records) if event]
+        sent_at = min((facts.sent_at(records[0]) for records in fetched), default=0.0)
+        place = msgspec.structs.replace(self._place, offsets=offsets)
+        self._node.apply(events, sent_at, {NOTE: msgspec.json.encode(place)})
+        self._place = place
+        self._checkpoints.append((self._node.engine.batches, offsets))
+        self._advanced.set()
+
+    async def reach(self, offsets: Offsets) -> None:
+        while behind(self.offsets, offsets):
+            self._advanced.clear()
+            await self._advanced.wait()
+
+    async def catch_up(self) -> None:
+        """Return once everything that is in the log now has been applied."""
+        ends = await patiently(self._probe.end_offsets, self._partitions)
+        await self.reach(tuple(ends[each] for each in self._partitions))
+
+    def offsets_after(self, batch: int) -> Offsets | None:
+        """How far the log had been applied after that batch. Ask in rising order."""
+        while len(self._checkpoints) > 1 and self._checkpoints[1][0] <= batch:
+            self._checkpoints.popleft()
+        number, offsets = self._checkpoints[0]
+        return offsets if number <= batch else None

@@ -1,0 +1,49 @@
+"""One partition of the recommendations topic, while this worker owns it."""
+
+import uuid
+from collections.abc import Iterable
+
+from aiokafka import ConsumerRecord
+
+from tagtide.kafka.commits import Offsets
+from tagtide.worker.lists import fingerprint
+
+
+class Shard:
+    def __init__(self, number: int, nothing: Offsets, cleaned_at: float) -> None:
+        self.number = number
+        self.published = nothing
+        self.cleaned_at = cleaned_at
+        self.signature = ("tagtide-writer", uuid.uuid4().hex[:12].encode())
+        """A header that tells this owner's records from all others."""
+        self.position = 0
+        """How much of the partition has been read back."""
+        self.taken_at: int | None = None
+        """The engine's batch when the refresher began to track its users."""
+        self.inherited: dict[str, bytes | None] = {}
+        """Fingerprints of the lists that were there before, until each user's first refresh."""
+        self.suspects: set[str] = set()
+        """Users whose record someone else has written since."""
+        self.last_user: str | None = None
+
+    @property
+    def taken_over(self) -> bool:
+        return self.taken_at is not None
+
+    def notice(self, records: Iterable[ConsumerRecord]) -> None:
+        foreign = {}
+        for record in records:
+            self.position = record.offset + 1
+            self.last_user = user = record.key.decode(errors="replace")
+            if self.signature not in record.headers:
+                foreign[user] = record.value
+        for user, value in foreign.items():
+            self.inherited.pop(user, None)
+            if self.taken_over:
+                self.suspects.add(user)
+            elif value is not None:
+                self.inherited[user] = fingerprint(value)
+
+    def already_has(self, user: str, value: bytes | None) -> bool:
+        """True at most once for a user: after that, the refresher reports only changes."""
+        return user in self.inherited and self.inherited.pop(user) == fingerprint(value)

@@ -1,0 +1,77 @@
+"""Seeded, mixed traffic: every event type, late, repeated, undated, in arrays, and some invalid."""
+
+import itertools
+import random
+import threading
+import time
+
+from tests.support.random_events import random_event
+
+
+class Load:
+    """`send` sends at once. As a context manager, it sends `rate` events a second until the end.
+
+    Later events soon hide the loss of most random ones, so one in `witness_every` is a witness: a
+    new user's only event, which gives them a list for good.
+    """
+
+    def __init__(self, cluster, seed=1, rate=300, witness_every=10, **sizes):
+        self.sent = 0
+        self._cluster, self._rate, self._witness_every = cluster, rate, witness_every
+        self._sizes = {"users": 40, "items": 150, "tags": 12} | sizes
+        self._random = random.Random(seed)
+        self._witnesses = (f"witness-{seed}-{number}" for number in itertools.count())
+        self._stop = threading.Event()
+        self._failure = None
+        cluster.create_topics()
+
+    def __enter__(self):
+        self._stop.clear()
+        self._thread = threading.Thread(target=self._flow, daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._stop.set()
+        self._thread.join()
+        if self._failure:
+            raise self._failure
+
+    def send(self, count):
+        records, target = [], self.sent + count
+        while self.sent < target:
+            size = min(self._random.choice([1] * 12 + [2, 5, 40]), target - self.sent)
+            events = [self._event() for _ in range(size)]
+            message = events if size > 1 else events[0]
+            records.append((self._random.choice(self._cluster.names.inputs), message, {}))
+            if "ts" in events[0] and self._random.random() < 0.03:
+                records.append((self._random.choice(self._cluster.names.inputs), events[0], {}))
+        self._cluster.run(self._cluster.sending(records))
+
+    def let_through(self, count):
+        """While it flows: wait until this many more events have been sent."""
+        target = self.sent + count
+        while self.sent < target and self._thread.is_alive():
+            time.sleep(0.05)
+
+    def _flow(self):
+        try:
+            while not self._stop.wait(0.05):
+                self.send(max(1, self._rate // 20))
+        except Exception as error:
+            self._failure = error
+
+    def _event(self):
+        self.sent += 1
+        roll, now = self._random.random(), time.time()
+        if self.sent % self._witness_every == 0:
+            return {"type": "dismiss", "user": next(self._witnesses), "item": "i0", "ts": now}
+        if roll < 0.002:
+            return {"type": "nonsense"}
+        late = self._random.choice([0, 0, 0, 0.01, 1, 30])
+        event = random_event(self._random, round(now - late, 2), **self._sizes)
+        if event["type"] == "erase_user" and self._random.random() < 0.8:
+            event = {"type": "user", "user": event["user"], "hidden": False, "ts": event["ts"]}
+        if roll > 0.8:
+            del event["ts"]
+        return event
