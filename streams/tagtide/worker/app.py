@@ -12,7 +12,7 @@ from tagtide.settings import KafkaSettings
 from tagtide.worker.group import Group
 from tagtide.worker.intake import Intake
 from tagtide.worker.ownership import Ownership
-from tagtide.worker.transport import BatchConsumer
+from tagtide.worker.transport import FAUST_LOG, BatchConsumer
 
 COMMIT_SECONDS = 0.1  # also how soon `tagtide lag` and `--wait` see progress
 
@@ -25,6 +25,8 @@ class _Fetches(faust.Schema):  # type: ignore[type-arg]
 
 
 class _DutyService(Service):
+    logger = FAUST_LOG
+
     def __init__(self, app: "WorkerApp", duty: Duty) -> None:
         super().__init__(loop=app.loop)
         self._app, self._duty = app, duty
@@ -34,6 +36,8 @@ class _DutyService(Service):
 
 
 class WorkerApp(faust.App):
+    logger = FAUST_LOG
+
     class BootStrategy(base.BootStrategy):
         enable_kafka_producer = False  # it logs a refused send and carries on
         enable_sensors = False

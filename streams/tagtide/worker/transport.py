@@ -6,6 +6,7 @@ a whole fetch as one message, and commits only what `Session` says is safe.
 """
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any
@@ -21,13 +22,17 @@ from tagtide.worker.session import Fetch
 
 Guard = Callable[[Awaitable[None]], Awaitable[None]]
 HANDOVER_SECONDS = 5  # at shutdown; with the broker away, the last commit would never end
+FAUST_LOG = logging.getLogger("faust.tagtide")  # a subclass would log its every start as ours
 
 
 class _OnTheLoop(Service):
     """Stands in for Faust's consumer thread, which would cost two hand-offs a fetch."""
 
+    logger = FAUST_LOG
+
 
 class BatchConsumer(driver.Consumer):
+    logger = FAUST_LOG
     group: Group
     guard: Guard
     """Ends the worker if what it runs fails. aiokafka only logs a listener's exception."""
