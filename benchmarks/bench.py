@@ -2,15 +2,19 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from benchmarks.results import Unavailable
 from benchmarks.workloads import real, synthetic
 from benchmarks.workloads.platform import Platform
 from tagtide_core.engine import Engine
 from tagtide_core.settings import ModelSettings
+from tests.support.broker import Broker, BrokerUnavailable
 
 REPORT_SEED = 2027
 TUNING_SEED = 1
@@ -36,6 +40,8 @@ class Bench:
     datasets: Path
     quick: bool
     tuning: bool
+    given_broker: str | None = None
+    resources: ExitStack = field(default_factory=ExitStack)
     _platforms: dict[str, Platform] = field(default_factory=dict)
 
     @property
@@ -47,6 +53,17 @@ class Bench:
         """CPU time is steadier on a busy machine, but leaves out waits for the disk."""
         return time.process_time if self.tuning else time.perf_counter
 
+    @cached_property
+    def broker(self) -> str:
+        """Started when a row first asks for it."""
+        if self.given_broker:
+            return self.given_broker
+        try:
+            broker = Broker(self.scratch / "broker", jvm_flags=("-Xms1g", "-Xmx1g"))
+        except BrokerUnavailable as reason:
+            raise Unavailable(reason) from None
+        return str(self.resources.enter_context(broker).address)
+
     def size(self, full: T, quick: T) -> T:
         return quick if self.quick else full
 
@@ -57,6 +74,7 @@ class Bench:
             "paper": lambda: synthetic.paper_shaped(self.size(2_000, 100), self.seed),
             "paper-large": lambda: synthetic.paper_shaped(self.size(20_000, 300), self.seed),
             "wide": lambda: synthetic.wide(self.size(200_000, 3_000), self.seed),
+            "wide-small": lambda: synthetic.wide(self.size(40_000, 2_000), self.seed),
         }
         if name not in self._platforms:
             self._platforms[name] = makers[name]()

@@ -30,6 +30,7 @@ def _compare(bench: Bench, platform: Platform, target: float | None) -> Figure:
     users = everyone[: bench.size(None, 100)].tolist()
     with Engine(None, model) as engine:
         load(engine, platform)
+        engine.recommend(platform.users[users.pop()])  # allocates its working arrays
         # Each user comes up once, so neither side gains from having seen them before.
         ours, theirs = bench.race(
             users, lambda user: engine.recommend(platform.users[user]), peer.recommend

@@ -1,8 +1,8 @@
 """Time and memory at ten times the users."""
 
 import shutil
+from collections import deque
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
@@ -50,11 +50,12 @@ def run(bench: Bench) -> Outcome:
 
 def _in_a_new_process(bench: Bench, name: str) -> dict[str, float]:
     """Only there does resident memory show what the state takes."""
-    traffic = islice(mixed(bench.platform(name), bench.seed), bench.size(3000, 200))
+    traffic = islice(mixed(bench.platform(name), bench.seed), bench.size(1500, 50))
     events = list(map(Clock().stamp, traffic))
     copy = shutil.copytree(bench.folder(name), bench.scratch / "scaled")
+    lean = Bench(bench.scratch, bench.datasets, bench.quick, bench.tuning)
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        costs = pool.submit(_measure, replace(bench, _platforms={}), copy, events).result()
+        costs = pool.submit(_measure, lean, copy, events).result()
     shutil.rmtree(copy)
     return costs
 
@@ -70,11 +71,11 @@ def _measure(bench: Bench, folder: Path, events: list[Event]) -> dict[str, float
 
         refresher = Refresher(engine)
         refresher.assign(lambda _: True)
-        _drain(refresher)
+        deque(refresher.drain(), maxlen=0)
         applying, start = 0.0, bench.clock()
         for batch in batches(events, BATCH):
             applying += bench.seconds_each(engine.apply, [batch])
-            _drain(refresher)
+            _catch_up(refresher)
         return {
             "list": a_list,
             "apply": applying / len(events),
@@ -84,6 +85,7 @@ def _measure(bench: Bench, folder: Path, events: list[Event]) -> dict[str, float
         }
 
 
-def _drain(refresher: Refresher) -> None:
+def _catch_up(refresher: Refresher) -> None:
+    """All but the sweep, which has a fixed rate."""
     while refresher.ready:
         refresher.refresh()

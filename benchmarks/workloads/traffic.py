@@ -1,11 +1,13 @@
 """New events for a platform that is already loaded. They are undated: the sender dates them."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.workloads.platform import Platform, row, row_numbers
+from benchmarks.workloads.synthetic import CELEBRITY, HOT_ITEM
 from tagtide_schemas import Bookmark, Event, Follow, Tag, Unbookmark
 
 
@@ -57,3 +59,21 @@ def _friend_of_friend(platform: Platform, user: int, rng: np.random.Generator) -
         followed = row(platform.follows, user)
         user = int(rng.choice(followed) if len(followed) else rng.integers(len(platform.users)))
     return user
+
+
+def celebrity_saves(platform: Platform) -> Iterator[Bookmark]:
+    """New items under the tags that the celebrity already uses."""
+    tags = platform.tags_of(platform.saves.indptr[CELEBRITY])
+    for number in count():
+        item = f"https://example.org/news/{number}"
+        yield Bookmark(platform.users[CELEBRITY], item, tags, private=False)
+
+
+def hot_item_saves(platform: Platform, seed: int) -> Iterator[Bookmark]:
+    """More users save it, with the tags that others gave it."""
+    rng = np.random.default_rng([seed, 2])
+    bookmarks = np.flatnonzero(platform.saves.indices == HOT_ITEM)
+    others = np.setdiff1d(np.arange(len(platform.users)), row_numbers(platform.saves)[bookmarks])
+    for user in rng.permutation(others):
+        tags = platform.tags_of(rng.choice(bookmarks))
+        yield Bookmark(platform.users[user], platform.item_name(HOT_ITEM), tags, private=False)

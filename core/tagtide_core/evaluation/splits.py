@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from tagtide_core.errors import TagtideError
@@ -45,13 +45,17 @@ def saves_in(events: Sequence[Event]) -> Saves:
     return dict(saves)
 
 
-def require_times(saves: Saves, read_at: datetime | None = None) -> None:
+def require_times(
+    saves: Saves,
+    read_at: datetime | None = None,
+    otherwise: str = "hold out a random share with --split random",
+) -> None:
     """`read_at` is when reading began: any later time was given to an undated event."""
     times = {ts for items in saves.values() for ts in items.values()}
     if times and sum(read_at is None or ts < read_at for ts in times) < 2:
         raise TagtideError(
             "the bookmarks have no times, or all the same one, so none is the newest; "
-            "add times to the data, or hold out a random share with --split random"
+            f"add times to the data, or {otherwise}"
         )
 
 
@@ -100,6 +104,12 @@ def split_given(
         for user, items in saves_in(test).items()
     }
     return _split(train, held_out, method)
+
+
+def sampled(split: Split, users: int, seed: int) -> Split:
+    """Judge only some users. The training part stays whole."""
+    chosen = random.Random(seed).sample(list(split.test), min(users, len(split.test)))
+    return replace(split, test={user: split.test[user] for user in sorted(chosen)})
 
 
 def _shuffled(user: str, items: Iterable[str], seed: int) -> list[str]:

@@ -1,0 +1,93 @@
+"""Child processes: start one, watch its costs, and end it."""
+
+import asyncio
+import os
+import subprocess
+import sys
+from collections.abc import Awaitable, Mapping
+from pathlib import Path
+from typing import Self, TypeVar
+
+import httpx
+import psutil
+
+from tagtide.settings import KafkaSettings
+from tests.support.broker import free_port
+
+PATIENCE = 900
+T = TypeVar("T")
+
+
+class Program:
+    """A Python module, run with its output in a log file."""
+
+    def __init__(self, log: Path, *arguments: object, env: Mapping[str, str] | None = None) -> None:
+        self.log = log
+        with log.open("wb") as output:
+            self.process = psutil.Popen(
+                [sys.executable, "-m", *map(str, arguments)],
+                stdout=output,
+                stderr=output,
+                env={**os.environ, **(env or {})},
+                cwd=Path(__file__).parents[2],
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.process.poll() is None:
+            self.process.terminate()
+            try:
+                self.process.wait(60)
+            except (psutil.TimeoutExpired, subprocess.TimeoutExpired):
+                self.process.kill()
+                self.process.wait()
+
+    def cpu_seconds(self) -> float:
+        return float(sum(self.process.cpu_times()[:2]))
+
+    def resident_bytes(self) -> int:
+        return int(self.process.memory_info().rss)
+
+    async def during(self, work: Awaitable[T]) -> T:
+        """Wait for `work`, but not for ever, and not once this program has ended."""
+        task = asyncio.ensure_future(work)
+        try:
+            for _ in range(PATIENCE):
+                if (await asyncio.wait([task], timeout=1))[0]:
+                    return task.result()
+                if self.process.poll() is not None:
+                    break
+            raise RuntimeError(f"the program ended or is stuck:\n{self.log.read_text()[-3000:]}")
+        finally:
+            task.cancel()
+
+
+class Worker(Program):
+    """`tagtide serve` on Kafka."""
+
+    def __init__(self, kafka: KafkaSettings, folder: Path, ranker: str = "rscore") -> None:
+        self.kafka, self.port = kafka, free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        super().__init__(
+            folder.with_suffix(".log"),
+            *("tagtide", "serve", "--broker", kafka.broker, "--data", folder, "--port", self.port),
+            env={"TAGTIDE_KAFKA__PREFIX": kafka.prefix, "TAGTIDE_MODEL__RANKER": ranker},
+        )
+
+    def client(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(base_url=self.url, timeout=60, trust_env=False)
+
+    async def ready(self) -> None:
+        async def poll() -> None:
+            async with self.client() as client:
+                while True:
+                    try:
+                        if (await client.get("/readyz")).is_success:
+                            return
+                    except httpx.TransportError:
+                        pass  # not listening yet, or busy loading
+                    await asyncio.sleep(0.1)
+
+        await self.during(poll())

@@ -1,0 +1,85 @@
+"""Other users' latency while a celebrity and a hot item are busy."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+
+from benchmarks.bench import Bench
+from benchmarks.results import Figure, Outcome, relative
+from benchmarks.rig.cluster import at_rest, loaded
+from benchmarks.rig.load import drive, p99, prepared, quantiles
+from benchmarks.rig.probes import Probes, actors, current_lists, probing
+from benchmarks.rig.programs import Worker
+from benchmarks.workloads.platform import Platform, row
+from benchmarks.workloads.synthetic import CELEBRITY, HOT_ITEM
+from benchmarks.workloads.traffic import celebrity_saves, hot_item_saves, mixed
+from tagtide.kafka import open_producer
+from tagtide_schemas import Event, decode_list
+
+CELEBRITY_RATE, HOT_ITEM_RATE = 2, 50
+
+
+async def run(bench: Bench) -> Outcome:
+    platform = bench.platform("wide")
+    rate, probe_rate, seconds = bench.size((150, 50, 15), (20, 10, 3))
+    famous = {platform.item_name(item) for item in [HOT_ITEM, *row(platform.saves, CELEBRITY)]}
+    ordinary = prepared(_ordinary(platform, bench.seed, famous), rate, 2 * seconds)
+    celebrity = list(prepared(celebrity_saves(platform), CELEBRITY_RATE, seconds))
+    hot = prepared(hot_item_saves(platform, bench.seed), HOT_ITEM_RATE, seconds)
+    famous |= {getattr(save, "item", "") for save in celebrity}
+    users = [user for user in actors(bench, "wide") if user != platform.users[CELEBRITY]]
+
+    async with (
+        loaded(bench, "wide") as worker,
+        probing(worker, users, avoid=famous) as probes,
+        open_producer(kafka := worker.kafka) as producer,
+    ):
+        resident = worker.resident_bytes()
+        quiet, _ = await asyncio.gather(
+            probes.run(producer, probe_rate, seconds),
+            drive(producer, kafka, ordinary, rate, seconds),
+        )
+        await at_rest(worker)
+        busy, *_ = await asyncio.gather(
+            probes.run(producer, probe_rate, seconds),
+            drive(producer, kafka, ordinary, rate, seconds),
+            drive(producer, kafka, iter(celebrity), CELEBRITY_RATE, seconds),
+            drive(producer, kafka, hot, HOT_ITEM_RATE, seconds),
+        )
+        stopped = time.monotonic()
+        await at_rest(worker)
+        settling = time.monotonic() - stopped
+        stale = await _stale(worker, probes)
+
+    measure = f"Other actors' lists beside a busy celebrity and hot item, {platform.name}, p99"
+    return Outcome(
+        [
+            relative(measure, p99(busy), "a quiet run", p99(quiet), at_most=3),
+            Figure("Then until every list is at rest", settling, "s"),
+            Figure(f"Stale lists at rest, of {len(users)} checked", stale, "", at_most=0),
+        ],
+        costs={"resident a light user": resident / len(platform.users)},
+        latencies={
+            "actor's list, wide, quiet": quantiles(quiet),
+            "the same, busy": quantiles(busy),
+        },
+        shapes={platform.name: platform.shape()},
+    )
+
+
+def _ordinary(platform: Platform, seed: int, famous: set[str]) -> Iterator[Event]:
+    barred = {*famous, platform.users[CELEBRITY]}
+    for event in mixed(platform, seed):
+        if barred.isdisjoint(getattr(event, field, None) for field in ("user", "item", "target")):
+            yield event
+
+
+async def _stale(worker: Worker, probes: Probes) -> int:
+    """How many of the lists on the topic differ from those computed now."""
+
+    def shown(encoded: bytes) -> object:
+        return [(e.item, e.source, e.tags, e.via) for e in decode_list(encoded).items]
+
+    fresh = await current_lists(worker, probes.lists)
+    await asyncio.sleep(1)  # for the last records to reach our consumer
+    return sum(shown(fresh[user]) != shown(probes.lists[user]) for user in fresh)

@@ -1,0 +1,22 @@
+"""How long loops tell a caller where they are."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
+
+
+class Track(Protocol):
+    def __call__(self, steps: Sequence[T], description: str, /) -> Iterable[T]: ...
+
+
+def silent(steps: Sequence[T], description: str) -> Iterable[T]:
+    return steps
+
+
+@contextmanager
+def stage(track: Track, description: str) -> Iterator[None]:
+    """Work that has no steps to count."""
+    for _ in track(range(1), description):
+        yield

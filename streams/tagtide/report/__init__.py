@@ -1,0 +1,1 @@
+"""Run an evaluation on files, and show it in the terminal or as one HTML page."""

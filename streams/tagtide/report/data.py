@@ -1,0 +1,55 @@
+"""Read the data that an evaluation is given, and split it as asked."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tagtide.importers import Tally, read_events
+from tagtide_core.errors import TagtideError
+from tagtide_core.evaluation import splits
+from tagtide_core.evaluation.splits import Split
+from tagtide_schemas import Event
+from tagtide_schemas.fields import checked_time
+
+
+@dataclass(frozen=True)
+class DataChoice:
+    paths: list[Path]
+    train: Path | None
+    test: Path | None
+    split_by: str
+    share: float
+    at: str | None
+    sample: int | None
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.train, self.test] if self.train and self.test else self.paths
+
+    def read(self, tally: Tally, seed: int, replaying: bool) -> tuple[list[Event], Split]:
+        """All the events, and their split."""
+        moment, began = self._moment(), datetime.now(UTC)
+        events = list(read_events(*self.paths or self.files[:1], tally=tally))
+        held_out = list(read_events(self.test, tally=tally)) if self.test else []
+        if self.paths and self.split_by != "random":
+            splits.require_times(splits.saves_in(events), began)
+        elif replaying:
+            splits.require_times(splits.saves_in(events + held_out), began, "leave out --replay")
+
+        if self.test:
+            split = splits.split_given(events, held_out)
+        elif moment or self.split_by == "time":
+            split = splits.split_at(events, moment or splits.moment_for(events, self.share))
+        elif self.split_by == "random":
+            split = splits.split_random(events, self.share, seed)
+        else:
+            split = splits.split_newest(events, self.share, seed)
+        return events + held_out, splits.sampled(split, self.sample, seed) if self.sample else split
+
+    def _moment(self) -> datetime | None:
+        try:
+            return checked_time(datetime.fromisoformat(self.at)) if self.at else None
+        except ValueError:
+            raise TagtideError(
+                f"--at: {self.at!r} is not a time; write 2024-06-01 or 2024-06-01T12:00Z"
+            ) from None
