@@ -1,5 +1,55 @@
 """Commands that load and read data."""
 
+import sys
+from enum import StrEnum
+from typing import Annotated
+
 import typer
 
+from tagtide.cli.importing import checked_user, import_files, write_lines
+from tagtide.cli.options import AsJson, Config, Data
+
 commands = typer.Typer()
+commands.command("import")(import_files)
+
+
+class Exported(StrEnum):
+    LISTS = "lists"
+    EVENTS = "events"
+
+
+@commands.command()
+def recommend(
+    user: Annotated[str, typer.Argument(metavar="USER")],
+    data: Data,
+    as_json: AsJson = False,
+    config: Config = None,
+) -> None:
+    """Show one user's list, with the reasons for each item."""
+    from tagtide.settings import load_settings
+    from tagtide.terminal import explained, printable
+    from tagtide_core.engine import Engine
+
+    with Engine(data, load_settings(config).model, create=False) as engine:
+        if not engine.has_list(checked_user(user)):
+            typer.echo(f"{printable(user)} has no bookmark, dismissal or friend here.", err=True)
+        if as_json:
+            typer.echo(engine.encode(user))
+        else:
+            listed = engine.recommend(user)
+            text = explained(listed, engine.titles(entry.item for entry in listed.items))
+            typer.echo(text.encode(sys.stdout.encoding, "backslashreplace"))
+
+
+@commands.command()
+def export(what: Exported, data: Data, config: Config = None) -> None:
+    """Write every list, or events that rebuild the state, as JSON Lines."""
+    from tagtide.settings import load_settings
+    from tagtide_core.engine import Engine
+    from tagtide_schemas import encode_event
+
+    with Engine(data, load_settings(config).model, create=False) as engine:
+        if what is Exported.LISTS:
+            write_lines(map(engine.encode, engine.users()))
+        else:
+            write_lines(map(encode_event, engine.events()))

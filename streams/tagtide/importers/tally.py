@@ -27,6 +27,8 @@ class Tally:
     rejected: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     """By cause."""
+    outdated: int = 0
+    """Accepted records that newer facts contradict, where the state is known."""
     unmarked: int = 0
     """Accepted bookmarks that should have had a private marker and had none."""
     bytes_read: int = 0
