@@ -18,6 +18,11 @@ async def test_the_description_is_valid_and_complete_in_itself(api):
     OpenAPI.model_validate(response.json())
     named = set(re.findall(r'"#/components/schemas/([^"]+)"', response.text))
     assert named == set(response.json()["components"]["schemas"])
+    parameters = response.json()["paths"]["/v1/users/{user}/explanation"]["get"]["parameters"]
+    assert {(each["name"], each["in"]) for each in parameters if each["required"]} == {
+        ("user", "path"),
+        ("item", "query"),
+    }
     assert not re.search("https?://", response.text)
 
 

@@ -31,7 +31,3 @@ def content(kind: Any, description: str, media_type: str = "application/json") -
     described.append(kind)
     (schema,), _ = msgspec.json.schema_components([kind], ref_template=REFERENCE)
     return {"description": description, "content": {media_type: {"schema": schema}}}
-
-
-def returns(kind: Any) -> dict[int | str, dict[str, Any]]:
-    return {200: content(kind, "Success")}

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import msgspec
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
@@ -32,7 +31,6 @@ def create_app(node: Node) -> ASGIApp:
         responses={"default": content(Failure, "The request was refused, for this reason.")},
         exception_handlers={
             HTTPException: _refused,
-            RequestValidationError: _bad_parameter,
             Unavailable: _unavailable,
             ClientDisconnect: _cut_short,
             Exception: _crashed,
@@ -62,14 +60,9 @@ def _complete_openapi(app: FastAPI) -> None:
 
 
 async def _refused(request: Request, error: HTTPException) -> Response:
-    reasons = {404: "there is no such route; /openapi.json lists them"}
-    unrouted = "route" not in request.scope
-    reason = reasons.get(error.status_code, error.detail) if unrouted else error.detail
-    return failure(error.status_code, reason, error.headers)
-
-
-async def _bad_parameter(request: Request, error: RequestValidationError) -> Response:
-    return failure(422, "; ".join(f"{each['loc'][1]}: {each['msg']}" for each in error.errors()))
+    if error.status_code == 404 and "route" not in request.scope:
+        return failure(404, "there is no such route; /openapi.json lists them")
+    return failure(error.status_code, error.detail, error.headers)
 
 
 async def _unavailable(request: Request, error: Unavailable) -> Response:

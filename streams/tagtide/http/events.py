@@ -8,7 +8,7 @@ import msgspec
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from tagtide.http.answers import Failure, answer, content
-from tagtide.http.parameters import node_of
+from tagtide.http.routing import node_of
 from tagtide_schemas import Event, InvalidEvent, read_message
 from tagtide_schemas.codec import split_message
 from tagtide_schemas.fields import MAX_BODY_BYTES

@@ -1,26 +1,27 @@
 """Read a user's list."""
 
-from collections.abc import Sequence
 from itertools import compress
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, HTTPException
+from msgspec import Meta
 
-from tagtide.http.answers import answer, returns
-from tagtide.http.parameters import MAX_LIMIT, USER, Limit, UserId, folded, readable_node
+from tagtide.http.parameters import MAX_LIMIT, USER, AboutUser, Limit, TagText
+from tagtide.http.routing import get
+from tagtide.service import Node
 from tagtide_core.engine import Engine
-from tagtide_schemas import Entry, RecommendationList
+from tagtide_schemas import Entry, InvalidEvent, RecommendationList
 
 router = APIRouter(tags=["lists"])
 
-MAX_INTERESTS = 100
 
-TagFilter = Annotated[str | None, Query(description="Keep the entries whose item has this tag.")]
-Interests = Annotated[
-    Sequence[str],
-    Query(max_length=MAX_INTERESTS, description="Tags to top the list up by, as on sign-up."),
-]
+class ListQuery(AboutUser):
+    limit: Limit = MAX_LIMIT
+    tag: Annotated[TagText, Meta(description="Keep the entries whose item has this tag.")] = ""
+    interest: Annotated[
+        tuple[TagText, ...], Meta(max_length=100, description="Tags to top the list up by.")
+    ] = ()
 
 
 class TitledEntry(Entry, gc=False):
@@ -46,20 +47,16 @@ def with_titles(engine: Engine, encoded: bytes) -> TitledList:
     return listed
 
 
-@router.get(f"{USER}/recommendations", responses=returns(TitledList))
-async def recommendations(
-    request: Request,
-    user: UserId,
-    limit: Limit = MAX_LIMIT,
-    tag: TagFilter = None,
-    interest: Interests = (),
-) -> Response:
+@get(router, f"{USER}/recommendations")
+def recommendations(node: Node, asked: ListQuery) -> TitledList:
     """Computed now. A user whom Tagtide has never seen gets popular items."""
-    engine = readable_node(request).engine
-    interests = [folded(each, "interest") for each in interest]
-    listed = with_titles(engine, engine.encode(user, interests=interests))
-    if tag and (wanted := folded(tag, "tag")):
-        tagged = engine.items_tagged([entry.item for entry in listed.items], wanted)
+    engine = node.engine
+    try:
+        listed = with_titles(engine, engine.encode(asked.user, asked.interest))
+    except InvalidEvent as error:  # folding can take a tag past its limit
+        raise HTTPException(422, f"an interest is invalid: {error}") from None
+    if asked.tag.strip():
+        tagged = engine.items_tagged([entry.item for entry in listed.items], asked.tag)
         listed.items = list(compress(listed.items, tagged))
-    del listed.items[limit:]
-    return answer(listed)
+    del listed.items[asked.limit :]
+    return listed

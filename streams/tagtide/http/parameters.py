@@ -1,15 +1,21 @@
-"""What routes take from a request."""
+"""A request's path and query as a struct. FastAPI's own parsing costs more than ranking a list."""
 
-from typing import Annotated
+from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import Depends, HTTPException, Path, Query, Request
+import msgspec
+from fastapi import HTTPException, Request
+from msgspec import Meta, Struct
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from tagtide.service import Node, Unavailable
-from tagtide_schemas import fold_tag
 from tagtide_schemas.fields import MAX_ITEM_LENGTH, MAX_TAG_LENGTH, MAX_USER_LENGTH
 
 MAX_LIMIT = 1000
+
+UserId = Annotated[str, Meta(min_length=1, max_length=MAX_USER_LENGTH)]
+ItemId = Annotated[str, Meta(min_length=1, max_length=MAX_ITEM_LENGTH)]
+TagText = Annotated[str, Meta(max_length=MAX_TAG_LENGTH)]
+Limit = Annotated[int, Meta(ge=1, le=MAX_LIMIT)]
+Asked = TypeVar("Asked", bound=Struct)
 
 
 class _AnyText(PathConvertor):
@@ -20,39 +26,36 @@ register_url_convertor("id", _AnyText())
 USER = "/v1/users/{user:id}"
 
 
-def node_of(request: Request) -> Node:
-    node: Node = request.app.state.node
-    return node
+class AboutUser(Struct, kw_only=True):
+    user: Annotated[
+        UserId, Meta(description="In the query, it replaces the path's, which cannot be . or ..")
+    ]
 
 
-def readable_node(request: Request) -> Node:
-    node = node_of(request)
-    if not node.caught_up:
-        raise Unavailable(f"the worker is not ready: {node.why_unready()}")
-    return node
+class Parameters(Generic[Asked]):
+    def __init__(self, kind: type[Asked]) -> None:
+        self._kind = kind
+        self._schema = msgspec.json.schema_components([kind])[1][kind.__name__]
+        self._fields: dict[str, dict[str, Any]] = self._schema["properties"]
 
+    def read(self, request: Request) -> Asked:
+        given, query = dict(request.path_params), request.query_params
+        for name in query.keys() & self._fields.keys():
+            repeatable = self._fields[name].get("type") == "array"
+            given[name] = query.getlist(name) if repeatable else query[name]
+        try:
+            return msgspec.convert(given, self._kind, strict=False)
+        except msgspec.ValidationError as error:
+            raise HTTPException(422, f"a parameter is invalid: {error}") from None
 
-async def _user(
-    user: Annotated[str, Path(max_length=MAX_USER_LENGTH, description="Percent-encoded.")],
-    stand_in: Annotated[
-        str | None,
-        Query(
-            alias="user",
-            min_length=1,
-            max_length=MAX_USER_LENGTH,
-            description="Replaces the id in the path, which cannot hold `.` or `..`.",
-        ),
-    ] = None,
-) -> str:
-    return stand_in or user
-
-
-def folded(tag: str, parameter: str) -> str:
-    if len(tag) > MAX_TAG_LENGTH:
-        raise HTTPException(422, f"{parameter}: is longer than {MAX_TAG_LENGTH} characters")
-    return fold_tag(tag)
-
-
-UserId = Annotated[str, Depends(_user)]
-ItemId = Annotated[str, Query(min_length=1, max_length=MAX_ITEM_LENGTH)]
-Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT, description="At most this many.")]
+    def described(self) -> list[dict[str, Any]]:
+        """As OpenAPI lists them."""
+        in_path = ["user"] if issubclass(self._kind, AboutUser) else []
+        required = {*self._schema["required"]} - {*in_path}
+        return [
+            {"name": name, "in": "path", "required": True, "schema": self._fields[name]}
+            for name in in_path
+        ] + [
+            {"name": name, "in": "query", "required": name in required, "schema": schema}
+            for name, schema in self._fields.items()
+        ]

@@ -1,6 +1,7 @@
 """Run a node and its HTTP server together, and stop them in order."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import AsyncIterator, Coroutine, Iterator
@@ -36,6 +37,8 @@ async def serve(node: Node, listener: Listener, *companions: Coroutine[Any, Any,
     for number in STOP_SIGNALS:
         loop.add_signal_handler(number, on_signal)
     async with serving(node, listener), first_failure() as group:
+        # A full collection would walk numba's objects, and stall every request for 0.1 s.
+        gc.freeze()
         tasks = [group.create_task(companion) for companion in companions]
         await stop.wait()
         for task in tasks:

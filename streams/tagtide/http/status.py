@@ -3,12 +3,13 @@
 from typing import Annotated, Literal
 
 import msgspec
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from tagtide.http.answers import answer, content, returns
-from tagtide.http.parameters import node_of
+from tagtide.http.answers import answer, content
+from tagtide.http.routing import get, node_of
+from tagtide.service import Node
 from tagtide.service.monitor import Sample
 from tagtide.service.rejects import Reject
 from tagtide_core.engine import Stats
@@ -19,6 +20,10 @@ router = APIRouter(tags=["status"])
 class Probe(msgspec.Struct, omit_defaults=True):
     status: Literal["ok", "failing"]
     reason: str | None = None
+
+
+class StatusQuery(msgspec.Struct):
+    since: Annotated[float, msgspec.Meta(description="Only samples whose `at` is later.")] = 0
 
 
 class Status(msgspec.Struct):
@@ -35,7 +40,10 @@ class Status(msgspec.Struct):
     rejects: list[Reject]
 
 
-_PROBE = {**returns(Probe), 503: content(Probe, "It fails, for this reason.")}
+_PROBE: dict[int | str, dict[str, object]] = {
+    200: content(Probe, "It passes."),
+    503: content(Probe, "It fails, for this reason."),
+}
 _NO_TOKEN: dict[str, object] = {"security": []}
 
 
@@ -61,25 +69,19 @@ async def metrics(request: Request) -> Response:
     return Response(node_of(request).monitor.exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-@router.get("/v1/stats", responses=returns(Status))
-async def stats(
-    request: Request,
-    since: Annotated[float, Query(description="Only samples whose `at` is later.")] = 0,
-) -> Response:
+@get(router, "/v1/stats", needs_state=False)
+def stats(node: Node, asked: StatusQuery) -> Status:
     """The last five minutes, a sample a second, and the newest rejected events."""
-    node = node_of(request)
-    return answer(
-        Status(
-            mode=node.mode,
-            ranker=node.settings.model.ranker,
-            label=node.settings.http.label,
-            demo=node.settings.http.demo,
-            unready=node.why_unready(),
-            unhealthy=node.why_unhealthy(),
-            pending=node.refresher.pending,
-            at_rest=node.at_rest(),
-            state=node.engine.stats(),
-            history=[sample for sample in node.monitor.history if sample.at > since],
-            rejects=list(node.monitor.rejects),
-        )
+    return Status(
+        mode=node.mode,
+        ranker=node.settings.model.ranker,
+        label=node.settings.http.label,
+        demo=node.settings.http.demo,
+        unready=node.why_unready(),
+        unhealthy=node.why_unhealthy(),
+        pending=node.refresher.pending,
+        at_rest=node.at_rest(),
+        state=node.engine.stats(),
+        history=[sample for sample in node.monitor.history if sample.at > asked.since],
+        rejects=list(node.monitor.rejects),
     )

@@ -3,13 +3,15 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
+from msgspec import Struct
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from tagtide.http.answers import content, encode, failure
 from tagtide.http.lists import TitledList, with_titles
-from tagtide.http.parameters import USER, UserId, readable_node
+from tagtide.http.parameters import USER, AboutUser
+from tagtide.http.routing import get
 from tagtide.service import Node
 from tagtide.service.feed import Subscription
 
@@ -18,23 +20,24 @@ MEDIA_TYPE = "text/event-stream"
 HEARTBEAT_SECONDS = 15
 LISTS_PER_WRITE = 16
 
-router = APIRouter(
-    tags=["lists"],
-    default_response_class=Response,
-    responses={200: content(TitledList, "Each event's data is a list.", MEDIA_TYPE)},
-)
+router = APIRouter(tags=["lists"])
+_LISTS = content(TitledList, "Each event's data is a list.", MEDIA_TYPE)
 
 
-@router.get(f"{USER}/recommendations/stream")
-async def follow_list(request: Request, user: UserId) -> Response:
+class NoQuery(Struct):
+    pass
+
+
+@get(router, f"{USER}/recommendations/stream", success=_LISTS)
+def follow_list(node: Node, asked: AboutUser) -> Response:
     """The user's list now, and again whenever its items, their order or their reasons change."""
-    return ListStream(readable_node(request), user)
+    return ListStream(node, asked.user)
 
 
-@router.get("/v1/recommendations/stream")
-async def follow_all_lists(request: Request) -> Response:
+@get(router, "/v1/recommendations/stream", success=_LISTS)
+def follow_all_lists(node: Node, asked: NoQuery) -> Response:
     """Each list that this worker publishes from now on. A `removed` event is a tombstone."""
-    return ListStream(readable_node(request), None)
+    return ListStream(node, None)
 
 
 class ListStream(Response):

@@ -1,64 +1,69 @@
 """Look into a user: who is close to them, what they tag, and why an item scores as it does."""
 
 from itertools import islice
-from typing import Annotated
 
-import msgspec
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException
+from msgspec import Struct
 
-from tagtide.http.answers import Failure, answer, content, returns
-from tagtide.http.parameters import USER, ItemId, Limit, UserId, readable_node
+from tagtide.http.parameters import USER, AboutUser, ItemId, Limit
+from tagtide.http.routing import get
+from tagtide.service import Node
 from tagtide_core.engine import TagCount
 from tagtide_core.ranking.explain import Explanation, Neighbor
-from tagtide_schemas.fields import MAX_USER_LENGTH
 
 router = APIRouter(tags=["users"])
 
 
-class Users(msgspec.Struct):
+class UsersQuery(Struct):
+    prefix: str = ""
+    limit: Limit = 20
+
+
+class Users(Struct):
     users: list[str]
 
 
-class Neighbors(msgspec.Struct):
+@get(router, "/v1/users")
+def users(node: Node, asked: UsersQuery) -> Users:
+    """Those who have a list, and whose id begins with `prefix`, in code-point order."""
+    matching = (user for user in node.engine.users() if user.startswith(asked.prefix))
+    return Users(list(islice(matching, asked.limit)))
+
+
+class Neighbors(Struct):
     user: str
     neighbors: list[Neighbor]
 
 
-class Tags(msgspec.Struct):
+@get(router, f"{USER}/neighbors")
+def neighbors(node: Node, asked: AboutUser) -> Neighbors:
+    """The users whose bookmarks RScore draws on for this user, closest first."""
+    return Neighbors(asked.user, node.engine.neighbors(asked.user))
+
+
+class TagsQuery(AboutUser):
+    limit: Limit = 100
+
+
+class Tags(Struct):
     user: str
     tags: list[TagCount]
 
 
-@router.get("/v1/users", responses=returns(Users))
-async def users(
-    request: Request,
-    prefix: Annotated[str, Query(max_length=MAX_USER_LENGTH)] = "",
-    limit: Limit = 20,
-) -> Response:
-    """Those who have a list, and whose id begins with `prefix`, in code-point order."""
-    known = readable_node(request).engine.users()
-    return answer(Users(list(islice((user for user in known if user.startswith(prefix)), limit))))
-
-
-@router.get(f"{USER}/neighbors", responses=returns(Neighbors))
-async def neighbors(request: Request, user: UserId) -> Response:
-    """The users whose bookmarks this user's list is drawn from, closest first."""
-    return answer(Neighbors(user, readable_node(request).engine.neighbors(user)))
-
-
-@router.get(f"{USER}/tags", responses=returns(Tags))
-async def tags(request: Request, user: UserId, limit: Limit = 100) -> Response:
+@get(router, f"{USER}/tags")
+def tags(node: Node, asked: TagsQuery) -> Tags:
     """The tags on the user's public bookmarks, most used first."""
-    return answer(Tags(user, readable_node(request).engine.tags(user)[:limit]))
+    return Tags(asked.user, node.engine.tags(asked.user)[: asked.limit])
 
 
-@router.get(
-    f"{USER}/explanation",
-    responses={**returns(Explanation), 404: content(Failure, "The item is not a candidate.")},
-)
-async def explanation(request: Request, user: UserId, item: ItemId) -> Response:
-    """The terms of one item's score."""
-    explained = readable_node(request).engine.explain(user, item)
+class ExplanationQuery(AboutUser):
+    item: ItemId
+
+
+@get(router, f"{USER}/explanation")
+def explanation(node: Node, asked: ExplanationQuery) -> Explanation:
+    """The terms of one item's RScore. A 404 means that none of the user's neighbors saved it."""
+    explained = node.engine.explain(asked.user, asked.item)
     if explained is None:
         raise HTTPException(404, "the item has no score: none of the user's neighbors saved it")
-    return answer(explained)
+    return explained

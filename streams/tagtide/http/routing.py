@@ -1,0 +1,47 @@
+"""Make a GET route, and its description, from a function's two annotations."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, get_type_hints
+
+from fastapi import APIRouter, Request, Response
+
+from tagtide.http.answers import answer, content
+from tagtide.http.parameters import Parameters
+from tagtide.service import Node, Unavailable
+
+Reader = TypeVar("Reader", bound=Callable[[Node, Any], object])
+
+
+def node_of(request: Request) -> Node:
+    node: Node = request.app.state.node
+    return node
+
+
+def get(
+    router: APIRouter, path: str, *, needs_state: bool = True, success: dict[str, Any] | None = None
+) -> Callable[[Reader], Reader]:
+    """For a function `(node, asked: struct)` that returns a struct, or a response of its own."""
+
+    def register(read: Reader) -> Reader:
+        hints = get_type_hints(read)
+        parameters = Parameters(hints["asked"])
+
+        async def endpoint(request: Request) -> Response:
+            node = node_of(request)
+            if needs_state and not node.caught_up:
+                raise Unavailable(f"the worker is not ready: {node.why_unready()}")
+            result = read(node, parameters.read(request))
+            return result if isinstance(result, Response) else answer(result)
+
+        router.add_api_route(
+            path,
+            endpoint,
+            name=read.__name__,
+            description=read.__doc__,
+            response_class=Response,
+            responses={200: success or content(hints["return"], "Success")},
+            openapi_extra={"parameters": parameters.described()},
+        )
+        return read
+
+    return register
