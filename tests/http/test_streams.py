@@ -1,7 +1,12 @@
 import asyncio
+import socket
+import sys
 from contextlib import AsyncExitStack
 
-from tagtide.http import streams
+import pytest
+
+from tagtide.http import listener, streams
+from tagtide_schemas import parse_event
 from tests.support.api import COMMUNITY, items_of, route, running, save, until
 
 ANA = route("ana", "recommendations/stream")
@@ -43,12 +48,12 @@ async def test_a_strangers_stream_drops_an_item_that_is_hidden(api):
 
 async def test_a_user_of_another_shard_can_be_watched_and_is_not_published(api):
     api.node.assign(lambda user: False)
-    published = api.node.monitor.metrics.lists
-    before = published._value.get()
+    read = api.node.monitor.metrics.registry.get_sample_value
+    before = read("tagtide_lists_published_total")
     async with api.stream(ANA) as events:
         await api.send(save("ben", "new"))
         await first(events, lambda _, listed: "new" in items_of(listed))
-    assert published._value.get() == before
+    assert read("tagtide_lists_published_total") == before
 
 
 async def test_the_stream_of_all_lists_reports_changes_and_tombstones(api):
@@ -87,3 +92,27 @@ async def test_stopping_ends_open_streams_with_a_reason():
             writer.write(f"GET {ANA} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
             await reader.readuntil(b"data: ")
         assert b'event: end\ndata: {"reason":"the worker is stopping"}' in await reader.read()
+
+
+async def test_a_users_stream_does_not_repeat_a_list(api):
+    async with api.stream(ANA) as events:
+        await anext(events)
+        api.node.refresher.request("ana")
+        await until(api.node.at_rest)
+        await api.send(save("ana", "c"))
+        assert "c" not in items_of((await anext(events))[1])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs TCP_USER_TIMEOUT")
+async def test_a_reader_who_stops_reading_holds_nothing_up_and_is_dropped(monkeypatch):
+    monkeypatch.setattr(listener, "SILENT_PEER_SECONDS", 1)
+    async with running() as api:
+        with socket.socket() as stalled:
+            stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            stalled.connect(("127.0.0.1", api.client.base_url.port))
+            stalled.sendall(f"GET {ALL} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+            await until(lambda: api.node.feed.readers == 1)
+            events = [save(f"user {n}", f"{n}" * 2000, ts=1) for n in range(50)]
+            await api.node.commit([*map(parse_event, events)])
+            await until(api.node.at_rest)
+            await until(lambda: api.node.feed.readers == 0)
