@@ -1,0 +1,1 @@
+"""The blend ranker. Start at `ranker`, which names the steps."""

@@ -1,0 +1,132 @@
+"""What a user is interested in: their newest public bookmarks, and weights for tags."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from tagtide_core.blend.roster import Roster, blank, choose, enroll, open_roster
+from tagtide_core.graph.damping import damped
+from tagtide_core.graph.tables import Graph
+from tagtide_core.native.arrays import grown, part
+from tagtide_core.native.best import Best, picks
+from tagtide_core.native.bundle import Bundle, Floats, Records
+from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.names import Names
+from tagtide_core.native.rows import get, row, size
+
+HISTORY = 64
+HALF_YEAR = 4000
+"""In hours, roughly."""
+
+INTEREST = np.dtype([("own", "f8"), ("rare", "f8"), ("recent", "f8"), ("saved", "f8")])
+"""A tag's weight: by the user's use of it; that, shared out among the items that carry it; and by
+the items that they saved, with and without regard to when."""
+
+
+class Taste(Bundle):
+    bookmarks: Roster
+    history: Best
+    """The newest bookmarks, newest first."""
+    recency: Floats
+    """For each of those: 1 for the newest, falling with rank and with age."""
+    last_hour: int
+    tags: Roster
+    interests: Annotated[Records, INTEREST]
+    """By place in `tags`."""
+
+
+@step
+def read_taste(graph: Graph, user: int, taste: Taste) -> None:
+    choose_newest(taste.history, taste.bookmarks, graph.items, row(graph.saved, user), HISTORY)
+    _weigh_history(graph, user, taste)
+    most = size(graph.user_tags, user)
+    for bookmark in picks(taste.history):
+        most += size(graph.item_tags, bookmark.number)
+    open_roster(taste.tags, graph.tags, most)
+    taste.interests = blank(taste.interests, most + 1)
+    _note_tags(graph, user, taste)
+    _favour_rare_tags(graph, taste)
+
+
+@step
+def choose_newest(best: Best, roster: Roster, names: Names, bookmarks: Records, limit: int) -> None:
+    """The newest cells of a row of `saved` or `savers`."""
+    open_roster(roster, names, len(bookmarks))
+    oldest = 1 << 31
+    for bookmark in bookmarks:
+        oldest = min(oldest, bookmark.value)
+    for bookmark in bookmarks:
+        enroll(roster, bookmark.key, float(bookmark.value - oldest + 1))
+    choose(best, roster, names, limit)
+
+
+@step
+def _weigh_history(graph: Graph, user: int, taste: Taste) -> None:
+    history = picks(taste.history)
+    taste.recency = grown(taste.recency, HISTORY)
+    taste.last_hour = get(graph.saved, user, history[0].number) if len(history) else 0
+    first, newest = 0, 1.0
+    for end in range(1, len(history) + 1):
+        if end == len(history) or history[end].value != history[first].value:
+            # Bookmarks of one hour share a rank, so that their ids have no say.
+            rank, age = (first + end - 1) / 2, history[0].value - history[first].value
+            weight = 1 / ((1 + rank / 4) * (1 + age / HALF_YEAR))
+            newest = newest if first else weight
+            taste.recency[first:end] = weight / newest
+            first = end
+
+
+@step
+def _note_tags(graph: Graph, user: int, taste: Taste) -> None:
+    tags, interests = taste.tags, taste.interests
+    for tag in row(graph.user_tags, user):
+        interests[enroll(tags, tag.key, 0.0)].own = damped(tag.value)
+    for at, bookmark in enumerate(picks(taste.history)):
+        carried, recency = row(graph.item_tags, bookmark.number), taste.recency[at]
+        share = 1 / tag_norm(carried)
+        for tag in carried:
+            interest = interests[enroll(tags, tag.key, 0.0)]
+            interest.saved += share * damped(tag.value)
+            interest.recent += share * damped(tag.value) * recency
+
+
+@step
+def _favour_rare_tags(graph: Graph, taste: Taste) -> None:
+    """Weigh by rarity squared, once for each side of a cosine, and give two columns length 1."""
+    interests, numbers = part(taste.interests, 0, taste.tags.size + 1), taste.tags.numbers
+    own = recent = 1e-30
+    ceiling = rarity_ceiling(graph)
+    for place in range(1, len(interests)):
+        interest, weight = interests[place], rarity(graph, numbers[place], ceiling) ** 2
+        interest.own *= weight
+        interest.saved *= weight
+        interest.recent *= weight
+        interest.rare = interest.own / size(graph.tag_items, numbers[place])
+        own += interest.own**2
+        recent += interest.recent**2
+    own, recent = 1 / math.sqrt(own), 1 / math.sqrt(recent)
+    for interest in interests:
+        interest.own *= own
+        interest.recent *= recent
+
+
+@inline_step
+def rarity_ceiling(graph: Graph) -> float:
+    """It counts public bookmarks, not known items, so that private ones leave no trace."""
+    return 0.1 + damped(graph.bookmark_count)
+
+
+@inline_step
+def rarity(graph: Graph, tag: int, ceiling: float) -> float:
+    """Inverse document frequency: 0.1 + ln(public bookmarks / items that carry the tag)."""
+    return ceiling - damped(size(graph.tag_items, tag))
+
+
+@inline_step
+def tag_norm(tags: Records) -> float:
+    """The length of a row of damped counts; 1 if it is empty."""
+    squares = 0.0
+    for tag in tags:
+        squares += damped(tag.value) ** 2
+    return math.sqrt(max(squares, 1.0))
