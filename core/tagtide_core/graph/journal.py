@@ -2,7 +2,7 @@
 
 from tagtide_core.graph.tables import Graph
 from tagtide_core.native.arrays import push
-from tagtide_core.native.compile import step
+from tagtide_core.native.compile import lean_step
 
 SAVED = 0
 """user, item: a public bookmark appeared or was saved again."""
@@ -22,7 +22,7 @@ FRIENDSHIP = 7
 """user, the lesser of their degrees before and after: they won or lost a friend."""
 
 
-@step
+@lean_step
 def note(graph: Graph, what: int, subject: int, detail: int) -> None:
     push(graph.journal, what)
     push(graph.journal, subject)

@@ -9,7 +9,7 @@ from tagtide_core.graph.tables import Graph, is_hidden
 from tagtide_core.native.arrays import grown
 from tagtide_core.native.best import Best, offer, picks, reset
 from tagtide_core.native.bundle import Records
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 from tagtide_core.native.names import precedes
 from tagtide_core.native.rows import resize, row, size
 
@@ -19,7 +19,7 @@ TAG_LEADERS = 100
 POPULAR_LEADERS = 500
 
 
-@step
+@lean_step
 def leaders(graph: Graph, tag: int) -> Records:
     """Cells of item and count, best first, valid until the next call."""
     if not _is_known(graph, tag):
@@ -30,6 +30,16 @@ def leaders(graph: Graph, tag: int) -> Records:
 @step
 def _work_out(graph: Graph, tag: int) -> None:
     best = Best()
+    _choose(graph, tag, best)
+    board = resize(graph.leaders, tag + 1, best.size)
+    for place, pick in enumerate(picks(best)):
+        board[place].key, board[place].value = pick.number, pick.value
+    graph.leaders_known = grown(graph.leaders_known, tag + 2)
+    graph.leaders_known[tag + 1] = 1
+
+
+@lean_step
+def _choose(graph: Graph, tag: int, best: Best) -> None:
     reset(best, _depth(tag))
     for place in range(len(graph.savers.spans) if tag == POPULAR else size(graph.tag_items, tag)):
         if tag == POPULAR:
@@ -41,14 +51,9 @@ def _work_out(graph: Graph, tag: int) -> None:
             )
         if count > 0 and count >= best.floor and not is_hidden(graph, item):
             offer(best, graph.items, item, float(count), 0, 0)
-    board = resize(graph.leaders, tag + 1, best.size)
-    for place, pick in enumerate(picks(best)):
-        board[place].key, board[place].value = pick.number, pick.value
-    graph.leaders_known = grown(graph.leaders_known, tag + 2)
-    graph.leaders_known[tag + 1] = 1
 
 
-@step
+@lean_step
 def count_changed(graph: Graph, tag: int, item: int, before: int, after: int) -> None:
     if not _is_known(graph, tag) or is_hidden(graph, item):
         return

@@ -5,7 +5,7 @@ import numpy as np
 from tagtide_core.graph.tables import INDIRECT, Graph
 from tagtide_core.native.arrays import grown, part
 from tagtide_core.native.bundle import Bundle, Bytes, Ints
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 from tagtide_core.native.rows import row, size
 
 
@@ -16,7 +16,7 @@ class Network(Bundle):
     """By user. All zero between walks."""
 
 
-@step
+@lean_step
 def walk(graph: Graph, user: int, hub_degree: int, network: Network) -> Ints:
     """The user's friends, and the friends of those who are no hubs, but for blocked users.
 
@@ -25,8 +25,7 @@ def walk(graph: Graph, user: int, hub_degree: int, network: Network) -> Ints:
     if size(graph.friends, user) == 0:
         empty: Ints = part(network.members, 0, 0)
         return empty
-    network.members = grown(network.members, graph.users.count + 1)
-    network.seen = grown(network.seen, graph.users.count)
+    _make_room(network, graph.users.count)
     members, seen = network.members, network.seen
     seen[user] = 1
     for other in row(graph.blocked, user):
@@ -50,6 +49,12 @@ def walk(graph: Graph, user: int, hub_degree: int, network: Network) -> Ints:
     for member in found:
         seen[np.uint32(member)] = 0
     return found
+
+
+@step
+def _make_room(network: Network, users: int) -> None:
+    network.members = grown(network.members, users + 1)
+    network.seen = grown(network.seen, users)
 
 
 @inline_step

@@ -19,10 +19,10 @@ from tagtide_core.graph.journal import (
 from tagtide_core.graph.leaders import POPULAR, count_changed, drop
 from tagtide_core.graph.tables import BLOCKS, FOLLOWER, FOLLOWING, FOLLOWS, MUTUAL, Graph, is_hidden
 from tagtide_core.native.arrays import each, grown
-from tagtide_core.native.compile import kernel, step
+from tagtide_core.native.compile import kernel, lean_step, step
 from tagtide_core.native.names import intern, release
 from tagtide_core.native.rows import get, put, row, size
-from tagtide_core.native.words import next_word, open_words, pack_words
+from tagtide_core.native.words import Words, next_word, open_words, pack_words
 
 _STALE = -1.0
 
@@ -34,7 +34,12 @@ def update(graph: Graph, changes: Changes) -> None:
 @kernel
 def _update(graph: Graph, codes: "array[int]", packed: bytearray) -> None:
     graph.journal.size = 0
-    words = open_words(packed)
+    _apply(graph, codes, open_words(packed))
+    _tidy(graph)
+
+
+@lean_step
+def _apply(graph: Graph, codes: "array[int]", words: Words) -> None:
     at = 0
     while at < len(codes):
         if codes[at] == BOOKMARK:
@@ -61,10 +66,9 @@ def _update(graph: Graph, codes: "array[int]", packed: bytearray) -> None:
         else:
             _set_hidden(graph, intern(graph.items, next_word(words)), codes[at + 1])
             at += 2
-    _tidy(graph)
 
 
-@step
+@lean_step
 def _set_saved(graph: Graph, user: int, item: int, hour: int) -> None:
     before = put(graph.saved, user, item, hour)
     if before == hour:
@@ -80,16 +84,16 @@ def _set_saved(graph: Graph, user: int, item: int, hour: int) -> None:
             _profile_changed(graph, user)
 
 
-@step
+@lean_step
 def _set_excluded(graph: Graph, user: int, item: int, reasons: int) -> None:
     before = put(graph.excluded, user, item, reasons)
     if before != reasons:
-        graph.exclusions = grown(graph.exclusions, item + 1)
+        _make_room(graph)
         graph.exclusions[item] += (reasons != 0) - (before != 0)
         note(graph, EXCLUDED, user, item)
 
 
-@step
+@lean_step
 def _count_tag(graph: Graph, user: int, item: int, tag: int, change: int) -> None:
     put(graph.user_tags, user, tag, get(graph.user_tags, user, tag) + change)
     count = get(graph.item_tags, item, tag) + change
@@ -101,16 +105,22 @@ def _count_tag(graph: Graph, user: int, item: int, tag: int, change: int) -> Non
     _profile_changed(graph, user)
 
 
-@step
+@lean_step
 def _profile_changed(graph: Graph, user: int) -> None:
     if user >= len(graph.norms):
-        graph.norms = grown(graph.norms, user + 1)
+        _make_room(graph)
     if graph.norms[user] != _STALE:
         graph.norms[user] = _STALE
         note(graph, PROFILE, user, 0)
 
 
 @step
+def _make_room(graph: Graph) -> None:
+    graph.norms = grown(graph.norms, graph.users.count)
+    graph.exclusions = grown(graph.exclusions, graph.items.count)
+
+
+@lean_step
 def set_link(graph: Graph, user: int, other: int, forward: int, backward: int) -> None:
     """One side of a pair's link: what `user` has declared of `other`, and the reverse."""
     before = put(graph.declared, user, other, forward)
@@ -136,7 +146,7 @@ def _set_hidden(graph: Graph, item: int, hidden: int) -> None:
     note(graph, HIDDEN, item, 0)
 
 
-@step
+@lean_step
 def _tidy(graph: Graph) -> None:
     """Renew stale norms, and forget the names of items and tags that nothing refers to."""
     journal = each(graph.journal)
@@ -153,7 +163,7 @@ def _tidy(graph: Graph) -> None:
                 release(graph.items, item)
 
 
-@step
+@lean_step
 def norm_of(graph: Graph, user: int) -> float:
     squares = 0.0
     for tag in row(graph.user_tags, user):

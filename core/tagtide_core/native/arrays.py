@@ -11,7 +11,7 @@ from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
 from tagtide_core.native.bundle import Bundle, Ints
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 
 Array = NDArray[Any]
 
@@ -91,12 +91,17 @@ class Numbers(Bundle):
     size: int
 
 
-@step
+@lean_step
 def push(numbers: Numbers, number: int) -> None:
     if numbers.size == len(numbers.data):
-        numbers.data = grown(numbers.data, 2 * numbers.size + 1)
+        _double(numbers)
     numbers.data[numbers.size] = number
     numbers.size += 1
+
+
+@step
+def _double(numbers: Numbers) -> None:
+    numbers.data = grown(numbers.data, 2 * numbers.size + 1)
 
 
 @inline_step

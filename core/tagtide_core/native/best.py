@@ -6,7 +6,7 @@ import numpy as np
 
 from tagtide_core.native.arrays import grown, part
 from tagtide_core.native.bundle import Bundle, Records
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 from tagtide_core.native.names import Names, precedes
 
 PICK = np.dtype(
@@ -24,12 +24,17 @@ class Best(Bundle):
     """No value below this can get in."""
 
 
-@step
+@lean_step
 def reset(best: Best, limit: int) -> None:
     if limit > len(best.picks):
-        best.picks = grown(best.picks, limit)
+        _make_room(best, limit)
     best.size, best.limit = 0, limit
     best.floor = -np.inf if limit else np.inf
+
+
+@step
+def _make_room(best: Best, limit: int) -> None:
+    best.picks = grown(best.picks, limit)
 
 
 @inline_step
@@ -38,7 +43,7 @@ def picks(best: Best) -> Records:
     return view
 
 
-@step
+@lean_step
 def offer(best: Best, names: Names, number: int, value: float, rank: int, note: int) -> None:
     """Consider one more. `note` is carried along. Callers in a hurry check `floor` first."""
     if value < best.floor:

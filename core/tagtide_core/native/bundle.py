@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, get_args
 import numba
 import numpy as np
 from numba.experimental import structref
-from numba.extending import intrinsic, overload
+from numba.extending import overload
 from numpy.typing import NDArray
 
+from tagtide_core.native.bundle_type import BundleType, blank
 from tagtide_core.native.compile import kernel
 
 Bytes = Annotated[NDArray[Any], np.uint8]
@@ -26,14 +27,6 @@ else:
     _Proxy = structref.StructRefProxy
 
 
-@structref.register
-class _BundleType(numba.types.StructRef):  # type: ignore[misc]
-    def __init__(self, name: str, fields: list[tuple[str, Any]]) -> None:
-        super().__init__(fields)
-        # numba's own name spells out every nested field, in every symbol.
-        self.name = name
-
-
 class Bundle(_Proxy):
     """Declare fields by annotation. `Cls()` has zeros, empty arrays and blank nested bundles.
 
@@ -45,12 +38,12 @@ class Bundle(_Proxy):
 
     def __init_subclass__(cls) -> None:
         fields = inspect.get_annotations(cls)
-        native = _BundleType(cls.__name__, [(name, _native(hint)) for name, hint in fields.items()])
+        native = BundleType(cls.__name__, [(name, _native(hint)) for name, hint in fields.items()])
         if Bundle._classes.setdefault(cls.__name__, cls) is not cls:
             raise TypeError(f"two bundles are named {cls.__name__}")
         cls.native = native
-        cls._create = _kernel_of(cls, "new", lambda: _blank(native))  # type: ignore[attr-defined]
-        overload(cls, strict=False)(lambda: lambda: _blank(native))
+        cls._create = _kernel_of(cls, "new", lambda: blank(native))  # type: ignore[attr-defined]
+        overload(cls, strict=False)(lambda: lambda: blank(native))
         for name in fields:
             setattr(cls, name, _getter(cls, name))
 
@@ -64,7 +57,7 @@ class Bundle(_Proxy):
         return bundle
 
 
-structref.define_boxing(_BundleType, Bundle)
+structref.define_boxing(BundleType, Bundle)
 
 
 def _native(hint: Any) -> Any:
@@ -85,18 +78,3 @@ def _kernel_of(owner: type, name: str, function: Any) -> Any:
     function.__qualname__ = f"{owner.__name__}.{name}"
     function.__module__ = owner.__module__
     return kernel(function)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _blank(typing: Any, kind: Any) -> Any:
-    def build(context: Any, builder: Any, native: Any) -> Any:
-        signature, allocate = structref.new._defn(typing, numba.types.TypeRef(native))
-        bundle = allocate(context, builder, signature, ())
-        fields = structref._Utils(context, builder, native).get_data_struct(bundle)
-        for name, field in native.field_dict.items():
-            if isinstance(field, _BundleType):
-                setattr(fields, name, build(context, builder, field))
-        return bundle
-
-    native = kind.instance_type
-    return native(kind), lambda context, builder, *_: build(context, builder, native)

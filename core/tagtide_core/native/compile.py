@@ -1,4 +1,4 @@
-"""The two kinds of compiled function: kernels, which Python calls, and their steps."""
+"""The two kinds of compiled function: kernels, which Python calls, and steps."""
 
 import functools
 import hashlib
@@ -9,7 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
+
+from tagtide_core.native.lean import LeanPipeline
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,15 +30,30 @@ class _Step(CPUDispatcher):  # type: ignore[misc]
         raise TypeError(f"{self.__name__} is a step: only kernels can call it")
 
 
-def step(function: Function, **options: bool) -> Function:
+def _step(function: Function, lean: bool, inline: bool = False) -> Function:
+    options = {"nopython": True, "error_model": "numpy", "_nrt": not lean, "forceinline": inline}
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    pipeline = LeanPipeline if lean else Compiler
+    return cast(Function, _Step(function, targetoptions=options, pipeline_class=pipeline))
+
+
+def step(function: Function) -> Function:
     """A function that kernels and other steps call. Integers reach it as 64-bit."""
-    options |= {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, _Step(function, targetoptions={"error_model": "numpy", **options}))
+    return _step(function, lean=False)
+
+
+def lean_step(function: Function) -> Function:
+    """A step that counts no references, which in a tight loop cost several times the work.
+
+    It may not set a field that holds an array, so it leaves growing to a plain step. What it
+    returns, and what the steps that it calls return, must be numbers or views made by `part`.
+    """
+    return _step(function, lean=True)
 
 
 def inline_step(function: Function) -> Function:
-    """A step so small and so frequent that a call would cost more than its work."""
-    return step(function, forceinline=True)
+    """A lean step so small and so frequent that a call would cost more than its work."""
+    return _step(function, lean=True, inline=True)
 
 
 def kernel(function: Function) -> Function:
@@ -57,15 +75,13 @@ def kernel(function: Function) -> Function:
 
 
 def _dispatcher(function: Callable[..., Any]) -> Any:
-    dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(
-        function
-    )
     # numba only notices edits to a kernel's own file, and would run old steps after an upgrade.
-    sources = sorted(_with_imports(function.__module__, set()))
-    stamp = hashlib.sha256(b"".join(map(_source, sources))).digest()
-    dispatcher._cache._cache_file._source_stamp = stamp
-    _dispatchers.append(dispatcher)
-    return dispatcher
+    # It names its cache files after the function, so the name takes a digest of all the sources.
+    sources = b"".join(map(_source, sorted(_with_imports(function.__module__, set()))))
+    function.__qualname__ += f"_{hashlib.sha256(sources).hexdigest()[:12]}"
+    options = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    _dispatchers.append(numba.njit(**options)(function))
+    return _dispatchers[-1]
 
 
 _dispatchers: list[Any] = []

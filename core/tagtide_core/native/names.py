@@ -6,7 +6,7 @@ import numpy as np
 
 from tagtide_core.native.arrays import Numbers, grown, move, part, push
 from tagtide_core.native.bundle import Bundle, Bytes, Ints, Records
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 
 NAME = np.dtype([("start", "i8"), ("size", "i4"), ("hash", "u4")])
 UNKNOWN = -1
@@ -34,7 +34,7 @@ def spelling(names: Names, number: int) -> Bytes:
     return text
 
 
-@step
+@lean_step
 def precedes(names: Names, first: int, second: int) -> bool:
     """Code-point order, which is also the order of UTF-8 bytes."""
     left, right = spelling(names, first), spelling(names, second)
@@ -51,7 +51,7 @@ def mixed(digest: int, value: int) -> int:
     return np.int64(product ^ (product >> np.uint64(32)))  # type: ignore[return-value]
 
 
-@step
+@lean_step
 def _hash(names: Names, text: Bytes) -> int:
     digest = names.seed
     for byte in text:
@@ -59,7 +59,7 @@ def _hash(names: Names, text: Bytes) -> int:
     return digest & 0xFFFFFFFF
 
 
-@step
+@lean_step
 def _slot(names: Names, text: Bytes, digest: int) -> int:
     """The slot that holds this text, or the empty one where it belongs."""
     mask = len(names.slots) - 1
@@ -82,7 +82,7 @@ def _same(left: Bytes, right: Bytes) -> bool:
     return differing == 0
 
 
-@step
+@lean_step
 def find(names: Names, text: Bytes) -> int:
     """The text's number, or UNKNOWN."""
     if names.count == 0:
@@ -90,7 +90,7 @@ def find(names: Names, text: Bytes) -> int:
     return int(names.slots[_slot(names, text, _hash(names, text))] - 1)
 
 
-@step
+@lean_step
 def intern(names: Names, text: Bytes) -> int:
     """The text's number, which is given now if it has none."""
     if 2 * (names.count + 1) > len(names.slots):
@@ -109,7 +109,7 @@ def intern(names: Names, text: Bytes) -> int:
     return int(names.slots[slot] - 1)
 
 
-@step
+@lean_step
 def restore(names: Names, number: int, text: Bytes) -> None:
     """Take back a stored name. Numbers must come in rising order, and `index` must follow."""
     for gap in range(names.count, number):
@@ -117,7 +117,7 @@ def restore(names: Names, number: int, text: Bytes) -> None:
     _write(names, number, text, _hash(names, text))
 
 
-@step
+@lean_step
 def release(names: Names, number: int) -> None:
     """Forget a name, so that its number and its bytes can be used again."""
     entry = names.entries[number]
@@ -156,17 +156,22 @@ def index(names: Names) -> None:
     names.slots = slots
 
 
-@step
+@lean_step
 def _write(names: Names, number: int, text: Bytes, digest: int) -> None:
     if names.used + len(text) > len(names.text):
         _repack(names, len(text))
     if number >= len(names.entries):
-        names.entries = grown(names.entries, number + 1)
+        _add_entries(names, number + 1)
     move(names.text, names.used, text, 0, len(text))
     entry = names.entries[number]
     entry.start, entry.size, entry.hash = names.used, len(text), digest
     names.used += len(text)
     names.count = max(names.count, number + 1)
+
+
+@step
+def _add_entries(names: Names, count: int) -> None:
+    names.entries = grown(names.entries, count)
 
 
 @step

@@ -6,7 +6,7 @@ import numpy as np
 
 from tagtide_core.native.arrays import Numbers, grown, move, part, push
 from tagtide_core.native.bundle import Bundle, Records
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 
 CELL = np.dtype([("key", "<i4"), ("value", "<i4")])
 SPAN = np.dtype([("start", "u4"), ("size", "i4")])
@@ -49,7 +49,7 @@ def _place(cells: Records, key: int) -> int:
     return low
 
 
-@step
+@lean_step
 def get(rows: Rows, number: int, key: int) -> int:
     """The cell's value, or 0 if there is no such cell."""
     cells = row(rows, number)
@@ -57,7 +57,7 @@ def get(rows: Rows, number: int, key: int) -> int:
     return cells[place].value if place < len(cells) and cells[place].key == key else 0
 
 
-@step
+@lean_step
 def put(rows: Rows, number: int, key: int, value: int) -> int:
     """Set a cell, or remove it with a value of 0. Returns the value that it had."""
     cells = row(rows, number)
@@ -80,11 +80,11 @@ def put(rows: Rows, number: int, key: int, value: int) -> int:
     return old
 
 
-@step
+@lean_step
 def resize(rows: Rows, number: int, count: int) -> Records:
     """The row at a new length, keeping the cells that fit. New cells hold anything."""
     if number >= len(rows.spans):
-        rows.spans = grown(rows.spans, number + 1)
+        _add_rows(rows, number + 1)
     kept = size(rows, number)
     if count > _room(kept):
         room = _room(count)
@@ -95,6 +95,11 @@ def resize(rows: Rows, number: int, count: int) -> Records:
         rows.used += room
     rows.spans[number].size = count
     return row(rows, number)
+
+
+@step
+def _add_rows(rows: Rows, count: int) -> None:
+    rows.spans = grown(rows.spans, count)
 
 
 @inline_step
@@ -125,7 +130,7 @@ def _repack(rows: Rows, extra: int) -> None:
     rows.used = used
 
 
-@step
+@lean_step
 def transpose(rows: Rows, into: Rows) -> None:
     """Fill an empty table with the same cells, rows and keys exchanged."""
     width = 0
@@ -133,21 +138,27 @@ def transpose(rows: Rows, into: Rows) -> None:
         cells = row(rows, number)
         if len(cells):
             width = max(width, cells[len(cells) - 1].key + 1)
-    into.spans = grown(into.spans, width)
+    _add_rows(into, width)
     for number in range(len(rows.spans)):
         for cell in row(rows, number):
             into.spans[cell.key].size += 1
-    for span in into.spans:
-        span.start = into.used
-        into.used += _room(span.size)
-        span.size = 0
-    into.cells = np.empty(into.used + into.used // 3, CELL)
+    _lay_out(into)
     for number in range(len(rows.spans)):
         for cell in row(rows, number):
             span = into.spans[cell.key]
             into.cells[span.start + span.size].key = number
             into.cells[span.start + span.size].value = cell.value
             span.size += 1
+
+
+@step
+def _lay_out(rows: Rows) -> None:
+    """Make room for rows of the sizes in `spans`, and leave them empty."""
+    for span in rows.spans:
+        span.start = rows.used
+        rows.used += _room(span.size)
+        span.size = 0
+    rows.cells = np.empty(rows.used + rows.used // 3, CELL)
 
 
 @step

@@ -6,7 +6,7 @@ import numpy as np
 
 from tagtide_core.native.arrays import part
 from tagtide_core.native.bundle import Bundle, Bytes
-from tagtide_core.native.compile import step
+from tagtide_core.native.compile import lean_step, step
 
 _END = 0xFF  # occurs in no UTF-8 text
 
@@ -28,7 +28,7 @@ def open_words(packed: bytearray) -> Words:
     return words
 
 
-@step
+@lean_step
 def next_word(words: Words) -> Bytes:
     text, start = words.text, words.at
     end = start

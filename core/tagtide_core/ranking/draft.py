@@ -7,7 +7,7 @@ import numpy as np
 from tagtide_core.native.arrays import Numbers, grown, part
 from tagtide_core.native.best import Best, picks
 from tagtide_core.native.bundle import Bundle, Records
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 from tagtide_schemas.lists import Source
 
 REASONS = 3
@@ -49,7 +49,7 @@ class Ranker(Protocol):
         """Start the draft and add the user's entries, best first. The user may be UNKNOWN."""
 
 
-@step
+@lean_step
 def start(draft: Draft) -> None:
     draft.size = draft.neighbors.size = 0
     draft.floor = -np.inf
@@ -62,11 +62,11 @@ def entries(draft: Draft) -> Records:
     return view
 
 
-@step
+@lean_step
 def add_entry(draft: Draft, item: int, score: float, source: int) -> None:
     """Append an entry without reasons. `give_tags` and `give_via` add to the latest entry."""
     if draft.size == len(draft.entries):
-        draft.entries = grown(draft.entries, draft.size + 1)
+        _make_room(draft)
     entry = draft.entries[draft.size]
     entry.item, entry.score, entry.source = item, score, source
     entry.tag_count = entry.via_count = 0
@@ -74,6 +74,11 @@ def add_entry(draft: Draft, item: int, score: float, source: int) -> None:
 
 
 @step
+def _make_room(draft: Draft) -> None:
+    draft.entries = grown(draft.entries, draft.size + 1)
+
+
+@lean_step
 def give_tags(draft: Draft, tags: Best) -> None:
     """`tags` holds at most REASONS."""
     entry = draft.entries[draft.size - 1]

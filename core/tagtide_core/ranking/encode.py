@@ -5,7 +5,7 @@ import numpy as np
 from tagtide_core.graph.tables import Graph
 from tagtide_core.native.arrays import grown, move
 from tagtide_core.native.bundle import Bundle, Bytes, Ints
-from tagtide_core.native.compile import inline_step, kernel, step
+from tagtide_core.native.compile import inline_step, kernel, lean_step, step
 from tagtide_core.native.names import Names, spelling
 from tagtide_core.ranking.draft import SOURCES, Draft, entries
 
@@ -30,7 +30,14 @@ class Text(Bundle):
 @kernel
 def encode_entries(graph: Graph, draft: Draft, text: Text) -> Bytes:
     """The entries with commas between them, valid until the next call."""
+    _write_entries(graph, draft, text)
+    return text.data[: text.size]
+
+
+@lean_step
+def _write_entries(graph: Graph, draft: Draft, text: Text) -> None:
     text.size = 0
+    _reserve(text, 1)
     for entry in entries(draft):
         _reserve(text, _ENTRY_BYTES)
         if text.size:
@@ -44,11 +51,9 @@ def encode_entries(graph: Graph, draft: Draft, text: Text) -> Bytes:
         _bytes(text, _VIA)
         _names(text, graph.users, entry.via, entry.via_count)
         _bytes(text, _END)
-    _reserve(text, 1)
-    return text.data[: text.size]
 
 
-@step
+@lean_step
 def _names(text: Text, names: Names, numbers: Ints, count: int) -> None:
     for place in range(count):
         if place:
@@ -56,7 +61,7 @@ def _names(text: Text, names: Names, numbers: Ints, count: int) -> None:
         _name(text, names, numbers[place])
 
 
-@step
+@lean_step
 def _name(text: Text, names: Names, number: int) -> None:
     name = spelling(names, number)
     _reserve(text, 6 * len(name) + _ENTRY_BYTES)
@@ -82,7 +87,7 @@ def _needs_escape(byte: int) -> bool:
     return (byte < _SPACE) | (byte == _QUOTE) | (byte == _BACKSLASH)
 
 
-@step
+@lean_step
 def _decimal(text: Text, value: float) -> None:
     """With 9 decimals."""
     if value < 0:
@@ -103,7 +108,12 @@ def _decimal(text: Text, value: float) -> None:
 @inline_step
 def _reserve(text: Text, more: int) -> None:
     if text.size + more > len(text.data):
-        text.data = grown(text.data, text.size + more)
+        _make_room(text, more)
+
+
+@step
+def _make_room(text: Text, more: int) -> None:
+    text.data = grown(text.data, text.size + more)
 
 
 @inline_step

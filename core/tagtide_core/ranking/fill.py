@@ -9,7 +9,7 @@ from tagtide_core.graph.tables import Graph, may_list
 from tagtide_core.native.arrays import grown
 from tagtide_core.native.best import Best, offer, picks, reset
 from tagtide_core.native.bundle import Bundle, Floats
-from tagtide_core.native.compile import kernel, step
+from tagtide_core.native.compile import kernel, lean_step, step
 from tagtide_core.native.names import UNKNOWN, find
 from tagtide_core.native.rows import row, size
 from tagtide_core.native.words import next_word, open_words, pack_words
@@ -96,15 +96,14 @@ def _choose_interests(
         offer(filling.interests, graph.tags, count.item, count.weight, 0, 0)
 
 
-@step
+@lean_step
 def _add_interests(graph: Graph, user: int, top: int, filling: Filling, draft: Draft) -> None:
     """score(i) = Σ w(k) · L(IT[i,k]) over the interests k that have i among their leaders."""
     interests, candidates, best = picks(filling.interests), filling.candidates, filling.best
     most = draft.size + len(interests) * TAG_LEADERS
     clear_candidates(candidates, most)
-    filling.terms = grown(filling.terms, most * INTEREST_TAGS)
+    _clear_terms(filling, most * INTEREST_TAGS)
     terms = filling.terms
-    terms[: most * INTEREST_TAGS] = 0.0
     listed = _add_listed(candidates, draft)
     for at, interest in enumerate(interests):
         weight = damped(int(interest.value)) / filling.total
@@ -131,6 +130,12 @@ def _add_interests(graph: Graph, user: int, top: int, filling: Filling, draft: D
 
 
 @step
+def _clear_terms(filling: Filling, count: int) -> None:
+    filling.terms = grown(filling.terms, count)
+    filling.terms[:count] = 0.0
+
+
+@lean_step
 def _add_popular(graph: Graph, user: int, top: int, filling: Filling, draft: Draft) -> None:
     """score(i) = the number of users with a public bookmark of i."""
     seen, best = filling.candidates, filling.best
@@ -159,7 +164,7 @@ def _add_popular(graph: Graph, user: int, top: int, filling: Filling, draft: Dra
         add_entry(draft, pick.number, pick.value, POPULAR)
 
 
-@step
+@lean_step
 def _add_listed(candidates: Candidates, draft: Draft) -> int:
     """Give the first places to the items already in the list, and return how many they are."""
     for entry in entries(draft):

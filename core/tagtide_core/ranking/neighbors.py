@@ -5,10 +5,10 @@ import numpy as np
 from tagtide_core.graph.damping import damped
 from tagtide_core.graph.network import Network, relation_at, walk
 from tagtide_core.graph.tables import Graph
-from tagtide_core.native.arrays import grown
+from tagtide_core.native.arrays import grown, part
 from tagtide_core.native.best import Best, offer, reset
 from tagtide_core.native.bundle import Bundle, Floats
-from tagtide_core.native.compile import inline_step, kernel, step
+from tagtide_core.native.compile import inline_step, kernel, lean_step, step
 from tagtide_core.native.rows import row, size
 from tagtide_core.settings import ModelSettings
 
@@ -18,6 +18,7 @@ class NeighborSearch(Bundle):
     alpha: float
     theta: Floats
     """By relation."""
+    best_theta: float
     hub_degree: int
 
     network: Network
@@ -38,10 +39,10 @@ def _configure(
     search: NeighborSearch, count: int, alpha: float, theta: Floats, hub_degree: int
 ) -> None:
     search.count, search.alpha, search.hub_degree = count, alpha, hub_degree
-    search.theta = theta.copy()
+    search.theta, search.best_theta = theta.copy(), theta.max()
 
 
-@step
+@lean_step
 def find_neighbors(graph: Graph, user: int, search: NeighborSearch) -> None:
     best = search.neighbors
     reset(best, search.count)
@@ -74,10 +75,11 @@ def load_profile(graph: Graph, user: int, search: NeighborSearch) -> Floats:
     search.profile = grown(search.profile, graph.tags.count)
     for tag in row(graph.user_tags, user):
         search.profile[tag.key] = damped(tag.value)
-    return search.profile
+    profile: Floats = part(search.profile, 0, len(search.profile))
+    return profile
 
 
-@step
+@lean_step
 def clear_profile(graph: Graph, user: int, search: NeighborSearch) -> None:
     for tag in row(graph.user_tags, user):
         search.profile[tag.key] = 0.0

@@ -10,7 +10,7 @@ from tagtide_core.graph.tables import Graph, may_list
 from tagtide_core.native.arrays import grown, prefetch, push
 from tagtide_core.native.best import Best, offer, picks, reset
 from tagtide_core.native.bundle import Bundle, Floats, Records
-from tagtide_core.native.compile import inline_step, kernel, step
+from tagtide_core.native.compile import inline_step, kernel, lean_step, step
 from tagtide_core.native.rows import CELL, get, row, size
 from tagtide_core.ranking.candidates import Candidates, add_weight, clear_candidates, each_candidate
 from tagtide_core.ranking.draft import (
@@ -84,7 +84,7 @@ def _rank(graph: Graph, user: int, scoring: Scoring, draft: Draft) -> None:
     clear_tags(graph, user, scoring)
 
 
-@step
+@lean_step
 def gather_candidates(graph: Graph, scoring: Scoring) -> None:
     """Steps 6 and 7: I, and f(i) = Σ (β + adj) over the neighbors who saved i."""
     neighbors, candidates = picks(scoring.search.neighbors), scoring.candidates
@@ -100,11 +100,10 @@ def gather_candidates(graph: Graph, scoring: Scoring) -> None:
         scoring.prior_total += weight * size(graph.saved, neighbor.number)
 
 
-@step
+@lean_step
 def weigh_tags(graph: Graph, user: int, scoring: Scoring) -> None:
     """Step 8: τ + w(k), with w(k) = L(UT[t,k]) / Σ L(UT[t,·])."""
-    scoring.boost = grown(scoring.boost, graph.tags.count)
-    scoring.tag_totals = grown(scoring.tag_totals, graph.tags.count)
+    _make_room(graph, scoring)
     total = 0.0
     for tag in row(graph.user_tags, user):
         total += damped(tag.value)
@@ -113,15 +112,14 @@ def weigh_tags(graph: Graph, user: int, scoring: Scoring) -> None:
         scoring.tag_totals[tag.key] = 0.0
 
 
-@step
+@lean_step
 def match_tags(graph: Graph, scoring: Scoring) -> None:
     """Step 8: each candidate's numerator, and each tag's total, from x = L(IT[i,k]) · (τ + w(k)).
 
     A tag that the item lacks has x = 0 and a factor of 1, so only matches are visited.
     """
     found = each_candidate(scoring.candidates)
-    scoring.numerators = grown(scoring.numerators, len(found))
-    scoring.matches = grown(scoring.matches, graph.tags.count + 1)
+    _make_room(graph, scoring)
     boost, totals, matches, numerators = (
         scoring.boost,
         scoring.tag_totals,
@@ -161,7 +159,7 @@ def _prefetch_tags(graph: Graph, found: Records, place: int) -> None:
         prefetch(row(graph.item_tags, found[place + _LOOKAHEAD].item), 0)
 
 
-@step
+@lean_step
 def denominator(graph: Graph, user: int, scoring: Scoring) -> float:
     """ln(Σ f · Π (|I| + Σ x(j,k))), which is the same for every candidate."""
     if scoring.candidates.size == 0:
@@ -172,7 +170,7 @@ def denominator(graph: Graph, user: int, scoring: Scoring) -> float:
     return logarithm
 
 
-@step
+@lean_step
 def write_list(graph: Graph, user: int, scoring: Scoring, draft: Draft) -> None:
     """Steps 9 and 10: the M best candidates that may be listed, with their reasons."""
     best, neighbors = scoring.best, picks(scoring.search.neighbors)
@@ -188,14 +186,15 @@ def write_list(graph: Graph, user: int, scoring: Scoring, draft: Draft) -> None:
         push(draft.neighbors, neighbor.number)
     for pick in picks(best):
         add_entry(draft, pick.number, pick.value, NETWORK)
-        give_tags(draft, strongest_tags(graph, pick.number, scoring))
+        _choose_tags(graph, pick.number, scoring)
+        give_tags(draft, scoring.best_tags)
         for neighbor in neighbors:
             if get(graph.saved, neighbor.number, pick.number):
                 give_via(draft, neighbor.number)
 
 
-@step
-def strongest_tags(graph: Graph, item: int, scoring: Scoring) -> Best:
+@lean_step
+def _choose_tags(graph: Graph, item: int, scoring: Scoring) -> None:
     """The user's tags on the item with the highest x(i,k)."""
     best, boost, matches = scoring.best_tags, scoring.boost, scoring.matches
     reset(best, REASONS)
@@ -203,10 +202,17 @@ def strongest_tags(graph: Graph, item: int, scoring: Scoring) -> Best:
         x = damped(matches[at].value) * boost[matches[at].key]
         if x >= best.floor:
             offer(best, graph.tags, matches[at].key, x, 0, 0)
-    return best
 
 
-@step
+@lean_step
 def clear_tags(graph: Graph, user: int, scoring: Scoring) -> None:
     for tag in row(graph.user_tags, user):
         scoring.boost[tag.key] = 0.0
+
+
+@step
+def _make_room(graph: Graph, scoring: Scoring) -> None:
+    scoring.boost = grown(scoring.boost, graph.tags.count)
+    scoring.tag_totals = grown(scoring.tag_totals, graph.tags.count)
+    scoring.matches = grown(scoring.matches, graph.tags.count + 1)
+    scoring.numerators = grown(scoring.numerators, scoring.candidates.size)

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from tagtide_core.native.bundle import Bundle, Records
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 from tagtide_core.native.queue import Queue, dequeue, enqueue
 
 # The lanes, most urgent first.
@@ -54,7 +54,7 @@ def open_agenda(agenda: Agenda, batch: int) -> None:
     agenda.settled = batch
 
 
-@inline_step
+@step
 def lane_of(agenda: Agenda, lane: int) -> Queue:
     return (agenda.actors, agenda.removals, agenda.neighborhoods, agenda.counts, agenda.sweep)[lane]
 
@@ -83,7 +83,7 @@ def _queue_user(agenda: Agenda, user: int, lane: int, since: int) -> None:
         enqueue(lane_of(agenda, lane), user)
 
 
-@step
+@lean_step
 def unmark(agenda: Agenda, user: int) -> None:
     status = agenda.users[user]
     if status.since:

@@ -19,7 +19,7 @@ from tagtide_core.graph.network import walk
 from tagtide_core.graph.tables import Graph, is_hidden
 from tagtide_core.native.arrays import each
 from tagtide_core.native.bundle import Bundle
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 from tagtide_core.native.rows import get, row, size
 from tagtide_core.ranking.neighbors import (
     NeighborSearch,
@@ -65,7 +65,7 @@ class Tracker(Bundle):
     """How many users are tracked."""
 
 
-@step
+@lean_step
 def read_journal(tracker: Tracker, graph: Graph, batch: int) -> None:
     agenda, journal = tracker.agenda, each(graph.journal)
     for at in range(0, len(journal), 3):
@@ -103,7 +103,7 @@ def _raise_count(tracker: Tracker, item: int, tag: int, batch: int) -> None:
         _raise(agenda, _NEW_COUNT, item, tag, COUNTS, batch)
 
 
-@step
+@lean_step
 def trace(tracker: Tracker, graph: Graph, cause: int, lane: int) -> None:
     agenda, watch = tracker.agenda, tracker.watch
     oldest, newest = take_cause(agenda, cause)
@@ -136,13 +136,13 @@ def trace(tracker: Tracker, graph: Graph, cause: int, lane: int) -> None:
                 mark(agenda, user, lane, oldest, newest)
 
 
-@step
+@lean_step
 def _mark_who_may_choose(
     tracker: Tracker, graph: Graph, user: int, oldest: int, newest: int
 ) -> None:
     """Those who have the user as a neighbor, and those for whom they may now be close enough."""
     agenda, watch, search = tracker.agenda, tracker.watch, tracker.search
-    profile, best_theta = load_profile(graph, user, search), search.theta.max()
+    profile, best_theta = load_profile(graph, user, search), search.best_theta
     for other in walk(graph, user, search.hub_degree, search.network):
         if agenda.users[other].tracked and agenda.users[other].seen < newest:
             adj = adjusted(search, similarity(graph, user, profile, other), best_theta)
@@ -153,7 +153,7 @@ def _mark_who_may_choose(
     clear_profile(graph, user, search)
 
 
-@step
+@lean_step
 def _lists_lost_item(watch: Watch, graph: Graph, user: int) -> bool:
     for item in row(watch.far_items, user):  # noqa: SIM110 - numba has no generators
         if _is_gone(graph, item.key):
@@ -171,6 +171,6 @@ def _raise(agenda: Agenda, kind: int, subject: int, tag: int, lane: int, batch: 
     raise_cause(agenda, kind << _KIND | subject << _SUBJECT | tag, lane, batch, batch)
 
 
-@inline_step
+@step
 def _is_raised(agenda: Agenda, kind: int) -> bool:
     return kind << _KIND in agenda.causes

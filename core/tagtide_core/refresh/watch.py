@@ -7,7 +7,7 @@ import numpy as np
 from tagtide_core.graph.tables import Graph, has_list
 from tagtide_core.native.arrays import Numbers, each, grown, push
 from tagtide_core.native.bundle import Bundle, Ints, Records
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 from tagtide_core.native.names import Names, mixed
 from tagtide_core.native.rows import Rows, get, put, resize, row
 from tagtide_core.ranking.draft import NETWORK, Draft, entries
@@ -32,7 +32,7 @@ class Watch(Bundle):
     dropped: Numbers
 
 
-@step
+@lean_step
 def remember(watch: Watch, graph: Graph, user: int, draft: Draft) -> bool:
     """Keep what the user's new draft relies on. True if its items, order or reasons are new."""
     _set_neighbors(watch, user, draft)
@@ -44,7 +44,7 @@ def remember(watch: Watch, graph: Graph, user: int, draft: Draft) -> bool:
     return bool(before != known.digest)
 
 
-@step
+@lean_step
 def _set_neighbors(watch: Watch, user: int, draft: Draft) -> None:
     for cell in row(watch.neighbors, user):
         cell.value = -1
@@ -60,7 +60,7 @@ def _set_neighbors(watch: Watch, user: int, draft: Draft) -> None:
         put(watch.watchers, neighbor, user, 0)
 
 
-@step
+@lean_step
 def _set_far_items(watch: Watch, graph: Graph, user: int, draft: Draft) -> None:
     for cell in row(watch.far_items, user):
         watch.far_listings[cell.key] -= 1
@@ -69,12 +69,17 @@ def _set_far_items(watch: Watch, graph: Graph, user: int, draft: Draft) -> None:
         count += entry.source != NETWORK
     cells = resize(watch.far_items, user, count)
     if count:
-        watch.far_listings = grown(watch.far_listings, graph.items.count)
+        _make_room(watch, graph.items.count)
     for entry in entries(draft):
         if entry.source != NETWORK:
             count -= 1
             cells[count].key = entry.item
             watch.far_listings[entry.item] += 1
+
+
+@step
+def _make_room(watch: Watch, items: int) -> None:
+    watch.far_listings = grown(watch.far_listings, items)
 
 
 @inline_step
@@ -87,7 +92,7 @@ def is_neighbor(watch: Watch, user: int, other: int) -> bool:
     return get(watch.neighbors, user, other) != 0
 
 
-@step
+@lean_step
 def _digest(graph: Graph, draft: Draft) -> int:
     digest = draft.size + 1
     for entry in entries(draft):
