@@ -9,6 +9,7 @@ import time
 from contextlib import AsyncExitStack
 
 from aiokafka import TopicPartition
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from tagtide.kafka import ensure_topics, open_admin, open_consumer, open_producer, read_lag
 from tagtide.kafka.lag import open_lag_reader
@@ -77,6 +78,22 @@ class Cluster:
 
     def create_topics(self):
         return self.run(ensure_topics(self.kafka))
+
+    def configure(self, topic, configs):
+        """These replace all of the topic's own settings."""
+        resource = ConfigResource(ConfigResourceType.TOPIC, topic, configs)
+        [answer] = self.admin(lambda admin: admin.alter_configs([resource]))
+        assert not answer.resources[0][0], answer
+
+    def commit(self, partition, offset):
+        """As an operator would, with every worker stopped."""
+
+        async def committing():
+            async with open_consumer(self.kafka, group_id=self.kafka.group) as consumer:
+                consumer.assign([partition])
+                await consumer.commit({partition: offset})
+
+        self.run(committing())
 
     def send(self, *messages, topic=None, **options):
         """Each is bytes, None, or something to write as JSON. Returns when all are acknowledged."""

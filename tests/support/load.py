@@ -15,9 +15,10 @@ class Load:
     new user's only event, which gives them a list for good.
     """
 
-    def __init__(self, cluster, seed=1, rate=300, witness_every=10, **sizes):
+    def __init__(self, cluster, seed=1, rate=300, witness_every=10, clock=time.time, **sizes):
         self.sent = 0
         self._cluster, self._rate, self._witness_every = cluster, rate, witness_every
+        self._clock = clock
         self._sizes = {"users": 40, "items": 150, "tags": 12} | sizes
         self._random = random.Random(seed)
         self._witnesses = (f"witness-{seed}-{number}" for number in itertools.count())
@@ -63,7 +64,7 @@ class Load:
 
     def _event(self):
         self.sent += 1
-        roll, now = self._random.random(), time.time()
+        roll, now = self._random.random(), self._clock()
         if self.sent % self._witness_every == 0:
             return {"type": "dismiss", "user": next(self._witnesses), "item": "i0", "ts": now}
         if roll < 0.002:

@@ -1,6 +1,6 @@
-"""Lag, read from the broker."""
+"""Commands for looking after a deployment on Kafka: its lag, and its dead letters."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -23,6 +23,38 @@ def lag(broker: Broker = None, as_json: AsJson = False, config: Config = None) -
 
     found = asyncio.run(read_lag(load_settings(config, kafka={"broker": broker}).kafka))
     print(json.dumps(_as_json(found)) if as_json else _as_text(found))
+
+
+@commands.command()
+def resend(
+    letters: Annotated[
+        typer.FileBinaryRead,
+        typer.Argument(
+            metavar="FILE", help="From `tagtide tail dead-letters --json`, corrected; - for stdin."
+        ),
+    ],
+    broker: Broker = None,
+    config: Config = None,
+) -> None:
+    """Send corrected dead letters back in, each with its first time."""
+    from tagtide.client import Producer
+    from tagtide.kafka.corrections import corrected_events
+    from tagtide.settings import load_settings
+    from tagtide.terminal import printable
+
+    sent = rejected = 0
+
+    def on_reject(line: int, reason: str) -> None:
+        nonlocal rejected
+        rejected += 1
+        typer.echo(printable(f"{letters.name}:{line}: {reason}"), err=True)
+
+    with Producer(load_settings(config, kafka={"broker": broker}).kafka) as producer:
+        for event in corrected_events(letters, on_reject):
+            producer.send_all([event])
+            sent += 1
+    typer.echo(f"Sent {sent:,}; still invalid: {rejected:,}.", err=True)
+    raise typer.Exit(1 if rejected else 0)
 
 
 def _as_json(found: "Lag") -> dict[str, Any]:

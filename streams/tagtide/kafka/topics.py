@@ -48,7 +48,7 @@ async def check_topics(admin: AIOKafkaAdminClient, kafka: KafkaSettings) -> dict
         )
     if counts[names.facts] > MAX_SHARDS:
         raise BrokerError(f"{names.facts} may have {MAX_SHARDS} partitions at most")
-    for name, wanted in _own_configs(kafka).items():
+    for name, wanted in own_configs(kafka).items():
         _check_configs(name, await _configs_of(admin, name), wanted)
     return counts
 
@@ -57,7 +57,7 @@ def _sharded(kafka: KafkaSettings) -> tuple[str, ...]:
     return kafka.names.facts, kafka.names.recommendations, kafka.names.shards
 
 
-def _own_configs(kafka: KafkaSettings) -> dict[str, Configs]:
+def own_configs(kafka: KafkaSettings) -> dict[str, Configs]:
     lag = str(round(kafka.compaction_lag * 1000))
     roomy = {"max.message.bytes": str(MAX_RECORD_BYTES)}
     compacted = roomy | {"cleanup.policy": "compact", "max.compaction.lag.ms": lag}
@@ -76,7 +76,7 @@ async def _create_missing(admin: AIOKafkaAdminClient, kafka: KafkaSettings) -> N
     shards = next((counts[name] for name in _sharded(kafka) if name in counts), kafka.partitions)
     sizes = dict.fromkeys(_sharded(kafka), shards) | {kafka.names.dead_letters: 1}
     replication = kafka.replication or min(3, len((await admin.describe_cluster())["brokers"]))
-    configs = _own_configs(kafka)
+    configs = own_configs(kafka)
     answer = await admin.create_topics(
         [
             NewTopic(name, sizes.get(name, kafka.partitions), replication, None, configs.get(name))

@@ -1,6 +1,7 @@
 """Apply the whole facts log to this worker's engine."""
 
 import asyncio
+import logging
 from collections import deque
 
 import msgspec
@@ -15,6 +16,8 @@ from tagtide.worker.founding import RECOVERY, Founding, log_replaced
 from tagtide.worker.reading import has_more, patiently
 from tagtide_core.engine import Engine
 from tagtide_core.errors import DataFolderError
+
+log = logging.getLogger(__name__)
 
 NOTE = "facts-log"
 BATCH_RECORDS = 1000  # nothing else runs during a batch
@@ -73,6 +76,7 @@ class Replica:
         return self._place.offsets
 
     async def follow(self) -> None:
+        log.info("following the facts log", extra={"offsets": self.offsets})
         self._consumer.assign(self._partitions)
         for partition, offset in zip(self._partitions, self.offsets, strict=True):
             self._consumer.seek(partition, offset)
