@@ -23,4 +23,4 @@ async def echo(values):
             raise RuntimeError("not processed")
 
 
-faust.Worker(app, quiet=True, redirect_stdouts=False).execute_from_commandline()
+faust.Worker(app, loglevel="error", quiet=True, redirect_stdouts=False).execute_from_commandline()
