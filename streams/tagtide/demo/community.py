@@ -46,7 +46,10 @@ class Community:
             yield Item(page.url, title=page.title)
         for member in self._members:
             yield from self._past(member, self._random.randint(8, 24), self._random.randint(2, 4))
-        yield from self._past(self._member(VISITOR, "astronomy", "photography"), 8, 3)
+        visitor = self._member(VISITOR, "astronomy", "photography")
+        yield from self._past(visitor, saves=12, follows=5)
+        for fan in (*visitor.followed[:2], "astronomy-03", "astronomy-07"):
+            yield Follow(fan, VISITOR)
 
     def next_event(self) -> Event:
         member = self._random.choice(self._members)
@@ -76,6 +79,8 @@ class Community:
         page = self._unsaved_page(member)
         member.saved.append(page.url)
         tags = self._random.sample(page.tags, self._random.randint(2, 3))
+        if self._random.random() < 0.1:
+            tags.append(page.kind)
         return Bookmark(member.name, page.url, tags=tags, private=False)
 
     def _unsaved_page(self, member: _Member) -> Page:

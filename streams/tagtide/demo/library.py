@@ -38,7 +38,7 @@ TOPICS = {
         "macro lenses": ("optics", "insects"),
     },
     "astronomy": {
-        "choosing a telescope": ("telescopes", "optics"),
+        "small telescopes": ("telescopes", "optics"),
         "meteor showers": ("night sky", "observing"),
         "finding exoplanets": ("exoplanets", "physics"),
         "black holes": ("relativity", "physics"),
@@ -75,9 +75,9 @@ TOPICS = {
 _FORMS = {
     "A field guide to {}": "guide",
     "{}, explained from scratch": "tutorial",
-    "Seven common mistakes with {}": "tips",
+    "Seven myths about {}": "tips",
     "{}: a one-page cheat sheet": "reference",
-    "What a year of {} taught me": "essay",
+    "Why I keep returning to {}": "essay",
     "{} in ten minutes": "video",
     "A closer look at {}": "long read",
     "Questions and answers on {}": "reference",
@@ -92,21 +92,22 @@ class Page(NamedTuple):
     topic: str
     subject: str
     tags: tuple[str, ...]
+    kind: str
     appeal: float
 
 
 def pages() -> list[Page]:
     return [
-        _page(topic, subject, form, (topic, *tags, kind), appeal=1 / rank)
+        _page(topic, subject, form, appeal=1 / rank)
         for topic, subjects in TOPICS.items()
-        for subject, tags in subjects.items()
-        for rank, (form, kind) in enumerate(_FORMS.items(), start=2)
+        for subject in subjects
+        for rank, form in enumerate(_FORMS, start=2)
     ]
 
 
-def _page(topic: str, subject: str, form: str, tags: tuple[str, ...], appeal: float) -> Page:
+def _page(topic: str, subject: str, form: str, appeal: float) -> Page:
     title = form.format(subject)
     title = title[0].upper() + title[1:]
     slug = re.sub(r"\W+", "-", title.lower())
-    # No site can have a name under `.example`.
-    return Page(f"https://{topic}.example/{slug}", title, topic, subject, tags, appeal)
+    url = f"https://{topic}.example/{slug}"  # no real site can have such a name
+    return Page(url, title, topic, subject, (topic, *TOPICS[topic][subject]), _FORMS[form], appeal)

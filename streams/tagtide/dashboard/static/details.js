@@ -1,0 +1,48 @@
+// What opens under an entry: the terms of its score, similar items and tags to give it.
+
+import { about, get } from "./api.js";
+import { chip, html } from "./dom.js";
+
+export async function showDetails(element, user, item) {
+  const sections = await Promise.all([
+    section("RScore, term by term", about(user, "explanation", { item }), terms),
+    section("Similar items", get("similar-items", { item, limit: 4 }), similar),
+    section("Suggested tags", about(user, "tag-suggestions", { item, limit: 6 }), suggested),
+  ]);
+  element.replaceChildren(...sections, html("p", { class: "muted" }, itemId(item)));
+}
+
+/** An id is anyone's text, so only a web address becomes a link. */
+const itemId = (item) =>
+  /^https?:\/\//i.test(item) && !document.body.classList.contains("demo")
+    ? html("a", { href: item, target: "_blank", rel: "noopener noreferrer nofollow" }, item)
+    : item;
+
+async function section(heading, answer, content) {
+  const note = (text) => html("p", { class: "muted" }, text);
+  const body = await answer.then(content, (error) => note(error.message));
+  return html("section", {}, html("h3", {}, heading), body || note("None yet."));
+}
+
+function terms({ score, prior, log_likelihood, candidates, savers, tags }) {
+  const term = (name, value) =>
+    html("div", {}, html("dt", {}, name), html("dd", {}, value.toFixed(2).replace(/^(?!-)/, "+")));
+  const fromTags = tags.reduce((sum, { gain }) => sum + gain, 0);
+  const shown = tags.slice(0, 4);
+  const rest = tags.slice(shown.length);
+  return html(
+    "dl",
+    {},
+    term(`Base, among ${candidates} candidates`, log_likelihood - fromTags),
+    term(`Saved by ${savers.length} of the neighbors`, Math.log(prior)),
+    shown.map(({ tag, gain }) => term(["Tagged ", chip(tag)], gain)),
+    rest.length > 0 && term("Other tags", rest.reduce((sum, { gain }) => sum + gain, 0)),
+    term("Score", score),
+  );
+}
+
+const similar = ({ items }) =>
+  items.length > 0 && html("ul", {}, items.map(({ item, title }) => html("li", {}, title || item)));
+
+const suggested = ({ tags }) =>
+  tags.length > 0 && html("div", { class: "chips" }, tags.map(({ tag }) => chip(tag)));

@@ -1,0 +1,57 @@
+// One recommended item, with its reasons.
+
+import { actionButton, dismiss, save } from "./actions.js";
+import { showDetails } from "./details.js";
+import { chip, draw, html, separated, userLink } from "./dom.js";
+import { highlight } from "./graph.js";
+
+const SOURCES = {
+  network: "from neighbors",
+  interests: "matches interests",
+  popular: "popular",
+  blend: "blend",
+};
+
+export class EntryRow {
+  #via = [];
+
+  constructor(user, item) {
+    const details = html("div", { class: "details" });
+    details.hidden = true;
+    const toggle = () => {
+      details.hidden = !details.hidden;
+      this.title.setAttribute("aria-expanded", !details.hidden);
+      if (!details.hidden) showDetails(details, user, item);
+    };
+    this.title = html("button", { class: "title", "aria-expanded": false, onclick: toggle });
+    this.source = html("span");
+    this.reasons = html("p", { class: "reasons" });
+    this.element = html(
+      "li",
+      {
+        "data-item": item,
+        onpointerenter: () => highlight(this.#via),
+        onpointerleave: () => highlight([]),
+      },
+      html("div", { class: "summary" }, html("p", { class: "heading" }, this.title, this.source), this.reasons),
+      html(
+        "div",
+        { class: "actions demo-only" },
+        actionButton("Save", () => save(user, item), "primary"),
+        actionButton("Dismiss", () => dismiss(user, item)),
+      ),
+      details,
+    );
+  }
+
+  show({ item, title, source, tags, via }) {
+    this.#via = via;
+    draw(this.title, title || item, (text) => [text]);
+    this.source.className = `badge ${source}`;
+    this.source.textContent = SOURCES[source] ?? source;
+    draw(this.reasons, [tags, via], () => [
+      ...tags.map((tag) => chip(tag)),
+      via.length > 0 && html("span", {}, "saved by ", separated(via.map(userLink))),
+    ]);
+  }
+}

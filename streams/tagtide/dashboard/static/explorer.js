@@ -1,0 +1,83 @@
+// One user at a time. The address names them, so that Back and shared links work.
+
+import { actionButton, follow, toast } from "./actions.js";
+import { about, get, listStream } from "./api.js";
+import { byId, chip, draw, html, userAddress, userLink } from "./dom.js";
+import { showGraph } from "./graph.js";
+import { clearList, showList } from "./list.js";
+
+const VISITOR = "you";
+const picker = byId("user");
+let user = null;
+let stream = null;
+
+const chosenUser = () => new URLSearchParams(location.hash.slice(1)).get("user");
+
+/** Called about once a second. The list itself is pushed by the worker. */
+export async function refreshExplorer(status) {
+  if (!chosenUser()) {
+    const [first] = status.demo ? [VISITOR] : (await get("users", { limit: 1 })).users;
+    if (!first) return;
+    history.replaceState(null, "", userAddress(first));
+  }
+  await showUser();
+}
+
+async function showUser() {
+  const asked = chosenUser();
+  if (!asked) return;
+  if (asked !== user) {
+    user = picker.value = asked;
+    byId("home").hidden = user === VISITOR;
+    stream?.close();
+    clearList();
+  }
+  // A browser gives up on a stream that was refused, as by a worker that is catching up.
+  if (!stream || stream.readyState === EventSource.CLOSED) {
+    stream = listStream(user);
+    stream.onmessage = ({ data }) => showList(JSON.parse(data));
+  }
+  const [{ tags }, { neighbors }, { users }] = await Promise.all([
+    about(asked, "tags", { limit: 14 }),
+    about(asked, "neighbors"),
+    about(asked, "who-to-follow", { limit: 4 }),
+  ]);
+  if (asked !== user) return;
+  showGraph(user, neighbors);
+  draw(byId("tags"), tags, () => tags.map(({ tag, count }) => chip(tag, count)));
+  if (!byId("to-follow").querySelector("button:hover:not(:focus)")) {
+    draw(byId("to-follow"), [user, users.map(personNote)], () => users.map(personRow));
+  }
+}
+
+const personNote = ({ user: name, tags, via }) =>
+  [name, tags.length && `also into ${tags.join(", ")}`, via.length && `knows ${via.join(", ")}`].filter(Boolean);
+
+function personRow(person) {
+  const [name, ...reasons] = personNote(person);
+  return html(
+    "li",
+    {},
+    html("div", { class: "summary" }, userLink(name), html("p", { class: "reasons" }, reasons.join(" · "))),
+    actionButton("Follow", () => follow(user, name)),
+  );
+}
+
+async function suggestUsers(prefix) {
+  const { users } = await get("users", { prefix });
+  draw(byId("known-users"), users, () => users.map((value) => html("option", { value })));
+}
+
+const report = (error) => toast(error.message);
+const choose = (name) => (location.hash = userAddress(name));
+
+addEventListener("hashchange", () => showUser().catch(report));
+byId("home").addEventListener("click", () => choose(VISITOR));
+byId("picker").addEventListener("submit", (event) => {
+  event.preventDefault();
+  choose(picker.value);
+});
+picker.addEventListener("focus", () => picker.select());
+picker.addEventListener("input", () => suggestUsers(picker.value).catch(report));
+// Browsers allow six connections to a host, which forgotten tabs would use up.
+document.addEventListener("visibilitychange", () => document.hidden && stream?.close());
