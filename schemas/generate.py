@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from tagtide.kafka import DeadLetter
 from tagtide.settings import KafkaSettings
 from tagtide_schemas import Event, RecommendationList
+from tagtide_schemas.dead_letters import DeadLetter
 from tagtide_schemas.fields import MAX_USER_LENGTH
 from tagtide_schemas.topics import USUAL_TOPICS
 

@@ -8,11 +8,12 @@ import pytest
 from jsonschema import Draft7Validator
 
 from tagtide.demo.community import Community
-from tagtide.kafka import DeadLetter
 from tagtide_schemas import InvalidEvent, Rejection, encode_event, parse_event
+from tagtide_schemas.dead_letters import DeadLetter
 from tagtide_schemas.events import EVENT_TYPES
 from tagtide_schemas.fields import EPOCH
 from tests.client.topics import a_list
+from tests.support.broker import CACHE
 from tests.support.needs import ROOT, lacking, program
 
 FOLDER = ROOT / "schemas"
@@ -75,9 +76,9 @@ def test_what_tagtide_writes_fits_its_schemas():
 
 @pytest.fixture(scope="module")
 def official_asyncapi_schema():
-    archive = ROOT / ".cache" / f"asyncapi-specs-{ASYNCAPI_SPECS}.tgz"
+    archive = CACHE / f"asyncapi-specs-{ASYNCAPI_SPECS}.tgz"
     if not archive.exists():
-        archive.parent.mkdir(exist_ok=True)
+        archive.parent.mkdir(parents=True, exist_ok=True)
         fetch = [program("npm"), "pack", f"@asyncapi/specs@{ASYNCAPI_SPECS}"]
         if subprocess.run(fetch, cwd=archive.parent, capture_output=True).returncode:
             lacking("needs @asyncapi/specs, which npm could not fetch")
