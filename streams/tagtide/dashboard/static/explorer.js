@@ -1,10 +1,11 @@
 // One user at a time. The address names them, so that Back and shared links work.
 
-import { actionButton, follow, toast } from "./actions.js";
+import { toast } from "./actions.js";
 import { about, get, listStream } from "./api.js";
-import { byId, chip, draw, html, userAddress, userLink } from "./dom.js";
+import { byId, chip, draw, html, userAddress } from "./dom.js";
 import { showGraph } from "./graph.js";
 import { clearList, showList } from "./list.js";
+import { showPeople } from "./people.js";
 
 const VISITOR = "you";
 const picker = byId("user");
@@ -45,22 +46,7 @@ async function showUser() {
   if (asked !== user) return;
   showGraph(user, neighbors);
   draw(byId("tags"), tags, () => tags.map(({ tag, count }) => chip(tag, count)));
-  if (!byId("to-follow").querySelector("button:hover:not(:focus)")) {
-    draw(byId("to-follow"), [user, users.map(personNote)], () => users.map(personRow));
-  }
-}
-
-const personNote = ({ user: name, tags, via }) =>
-  [name, tags.length && `also into ${tags.join(", ")}`, via.length && `knows ${via.join(", ")}`].filter(Boolean);
-
-function personRow(person) {
-  const [name, ...reasons] = personNote(person);
-  return html(
-    "li",
-    {},
-    html("div", { class: "summary" }, userLink(name), html("p", { class: "reasons" }, reasons.join(" · "))),
-    actionButton("Follow", () => follow(user, name)),
-  );
+  showPeople(user, users);
 }
 
 async function suggestUsers(prefix) {

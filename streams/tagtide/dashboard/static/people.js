@@ -1,0 +1,33 @@
+// Who to follow.
+
+import { actionButton, follow } from "./actions.js";
+import { byId, draw, html, userLink } from "./dom.js";
+
+export function showPeople(user, people) {
+  const list = byId("to-follow");
+  // A button must not change hands under a pointer that is about to click it.
+  if (list.querySelector("button:hover:not(:focus)")) return;
+  const rows = people.map((person) => ({ name: person.user, why: reasons(person) }));
+  draw(list, [user, rows], () =>
+    rows.map(({ name, why }) =>
+      html(
+        "li",
+        {},
+        html("div", { class: "summary" }, userLink(name), html("p", { class: "reasons" }, why)),
+        actionButton("Follow", () => follow(user, name)),
+      ),
+    ),
+  );
+}
+
+const reasons = ({ source, follows_you, shared_items, tags, via }) =>
+  [
+    follows_you && "already a follower",
+    tags.length && `also into ${tags.join(", ")}`,
+    shared_items && `${shared_items} ${shared_items > 1 ? "items" : "item"} in common`,
+    via.length && `knows ${via.join(", ")}`,
+    source === "popular" && "popular",
+  ]
+    .filter(Boolean)
+    .slice(0, 2)
+    .join(" · ");
