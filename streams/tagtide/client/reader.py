@@ -29,7 +29,7 @@ class AsyncReader:
 
     `from_start=False` skips what is already published, and `follow=False` stops at the topic's
     present end. Readers with one `group` share the users, and resume where the group left off;
-    an update may then come twice, but is never missed.
+    an update may then come twice.
     """
 
     def __init__(
