@@ -34,9 +34,9 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/has-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[dev,evaluate,encoder,tune]'
+	$(INSTALL) '.[dev,evaluate,encoder]'
 	@touch $@ .venv/has-product
 
 .venv/has-bench: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[bench,tune]'
+	$(INSTALL) '.[bench]'
 	@touch $@ .venv/has-product

@@ -8,6 +8,7 @@ from typing import Self
 
 from msgspec import Struct
 
+from tagtide_core.discovery import Discovery
 from tagtide_core.errors import DataFolderError
 from tagtide_core.facts.merge import Merge
 from tagtide_core.facts.outdone import outdone
@@ -209,6 +210,11 @@ class Engine:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @cached_property
+    def discovery(self) -> Discovery:
+        """Who to follow, similar items and tag suggestions."""
+        return Discovery(self.graph, self.model)
 
     @cached_property
     def _lister(self) -> Lister:

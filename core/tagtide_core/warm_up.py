@@ -22,3 +22,4 @@ def exercise(model: ModelSettings) -> None:
         engine.has_list("a")
         engine.users()
         engine.stats()
+        engine.discovery.warm_up()

@@ -7,9 +7,10 @@ from threading import Lock
 from typing import Any, Self
 
 from tagtide.settings import ModelSettings, Settings, load_settings
+from tagtide_core.discovery import SimilarItem, SuggestedTag, SuggestedUser
 from tagtide_core.engine import Engine
 from tagtide_schemas import Clock, Event, InvalidEvent, RecommendationList, parse_event
-from tagtide_schemas.fields import MAX_USER_LENGTH, checked_id
+from tagtide_schemas.fields import MAX_ITEM_LENGTH, MAX_USER_LENGTH, checked_id
 
 _BATCH = 5000
 _REJECTIONS_SHOWN = 5
@@ -75,7 +76,19 @@ class Recommender:
     def recommend(self, user: str | int, interests: Sequence[str] = ()) -> RecommendationList:
         """The user's list as of now. A newcomer's is filled from `interests`, which are tags."""
         with self._lock:
-            return self.engine.recommend(checked_id(user, "user", MAX_USER_LENGTH), interests)
+            return self.engine.recommend(_user(user), interests)
+
+    def who_to_follow(self, user: str | int, limit: int = 10) -> list[SuggestedUser]:
+        with self._lock:
+            return self.engine.discovery.who_to_follow(_user(user), limit)
+
+    def similar_items(self, item: str | int, limit: int = 10) -> list[SimilarItem]:
+        with self._lock:
+            return self.engine.discovery.similar_items(_item(item), limit)
+
+    def suggest_tags(self, user: str | int, item: str | int, limit: int = 10) -> list[SuggestedTag]:
+        with self._lock:
+            return self.engine.discovery.suggest_tags(_user(user), _item(item), limit)
 
     def close(self) -> None:
         with self._lock:
@@ -90,3 +103,11 @@ class Recommender:
     def _commit(self, batch: list[Event]) -> None:
         with self._lock:
             self.engine.apply(batch)
+
+
+def _user(given: str | int) -> str:
+    return checked_id(given, "user", MAX_USER_LENGTH)
+
+
+def _item(given: str | int) -> str:
+    return checked_id(given, "item", MAX_ITEM_LENGTH)

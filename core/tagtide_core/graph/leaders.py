@@ -29,7 +29,7 @@ def leaders(graph: Graph, tag: int) -> Records:
 
 @step
 def _work_out(graph: Graph, tag: int) -> None:
-    best = Best()
+    best = graph.choice
     _choose(graph, tag, best)
     board = resize(graph.leaders, tag + 1, best.size)
     for place, pick in enumerate(picks(best)):

@@ -1,6 +1,7 @@
 """The graph's tables. Users, items and tags appear in them by number."""
 
 from tagtide_core.native.arrays import Numbers
+from tagtide_core.native.best import Best
 from tagtide_core.native.bundle import Bundle, Floats, Ints
 from tagtide_core.native.compile import inline_step
 from tagtide_core.native.names import Names
@@ -55,6 +56,7 @@ class Graph(Bundle):
     leaders: Rows
     """See `graph.leaders`."""
     leaders_known: Ints
+    choice: Best
 
     journal: Numbers
     """What the latest batch changed; see `graph.journal`."""

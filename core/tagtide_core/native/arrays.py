@@ -21,7 +21,7 @@ def part(typing: Any, array: Any, start: Any, size: Any) -> Any:
     """`array[start : start + size]`, unchecked and without a reference count.
 
     A counted slice costs two atomic operations, which is more than reading a short row. The view
-    must not outlive the array.
+    must not outlive the array, and numba frees a local one at its last mention.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -14,7 +14,8 @@ from tagtide_core.native.compile import kernel
 from tagtide_core.native.rows import get, row
 from tagtide_core.ranking.candidates import each_candidate
 from tagtide_core.ranking.draft import Draft
-from tagtide_core.ranking.rscore import RScore, Scoring, clear_tags, weigh_tags
+from tagtide_core.ranking.likelihood import clear_tags, weigh_tags
+from tagtide_core.ranking.rscore import RScore, Scoring, score_at
 from tagtide_core.settings import ModelSettings
 
 
@@ -111,12 +112,13 @@ def _terms(
     score = prior = 0.0
     for place, candidate in enumerate(each_candidate(scoring.candidates)):
         if candidate.item == item:
-            score = scoring.numerators[place] - scoring.denominator
+            score = score_at(scoring, place)
             prior = candidate.weight / scoring.prior_total
     own = row(graph.user_tags, user)
     strengths = np.zeros(len(own))
-    weigh_tags(graph, user, scoring)
+    likelihood = scoring.likelihood
+    weigh_tags(graph, user, scoring.tau, likelihood)
     for place, tag in enumerate(own):
-        strengths[place] = damped(get(graph.item_tags, item, tag.key)) * scoring.boost[tag.key]
-    clear_tags(graph, user, scoring)
+        strengths[place] = damped(get(graph.item_tags, item, tag.key)) * likelihood.boost[tag.key]
+    clear_tags(graph, user, likelihood)
     return score, prior, scoring.candidates.size, strengths

@@ -1,17 +1,13 @@
 """The RScore ranker. The step numbers are those of docs/model.md."""
 
 import math
-from typing import Annotated
 
-import numpy as np
-
-from tagtide_core.graph.damping import damped
 from tagtide_core.graph.tables import Graph, may_list
-from tagtide_core.native.arrays import grown, prefetch, push
+from tagtide_core.native.arrays import push
 from tagtide_core.native.best import Best, offer, picks, reset
-from tagtide_core.native.bundle import Bundle, Floats, Records
-from tagtide_core.native.compile import inline_step, kernel, lean_step, step
-from tagtide_core.native.rows import CELL, get, row, size
+from tagtide_core.native.bundle import Bundle
+from tagtide_core.native.compile import inline_step, kernel, lean_step
+from tagtide_core.native.rows import get, row, size
 from tagtide_core.ranking.candidates import Candidates, add_weight, clear_candidates, each_candidate
 from tagtide_core.ranking.draft import (
     NETWORK,
@@ -22,11 +18,16 @@ from tagtide_core.ranking.draft import (
     give_via,
     start,
 )
+from tagtide_core.ranking.likelihood import (
+    Likelihood,
+    choose_tags,
+    clear_tags,
+    log_denominator,
+    match_tags,
+    weigh_tags,
+)
 from tagtide_core.ranking.neighbors import NeighborSearch, configure_search, find_neighbors
 from tagtide_core.settings import ModelSettings
-
-_NEAR_OVERFLOW = 1e250
-_LOOKAHEAD = 8
 
 
 class Scoring(Bundle):
@@ -41,14 +42,9 @@ class Scoring(Bundle):
     """I. A candidate's weight is f(i)."""
     prior_total: float
     """Σ f over I."""
-    boost: Floats
-    """By tag: τ + w(k) for the tags in T, else 0."""
-    tag_totals: Floats
-    """By tag: Σ x(j,k) over I."""
-    matches: Annotated[Records, CELL]
-    numerators: Floats
-    """By candidate: ln(f(i) · Π (1 + x(i,k)))."""
+    likelihood: Likelihood
     denominator: float
+    """The logarithm of all that P(i) · P(T|i) divides by."""
     best: Best
     best_tags: Best
 
@@ -77,11 +73,10 @@ def _configure(scoring: Scoring, top: int, beta: float, tau: float) -> None:
 def _rank(graph: Graph, user: int, scoring: Scoring, draft: Draft) -> None:
     find_neighbors(graph, user, scoring.search)
     gather_candidates(graph, scoring)
-    weigh_tags(graph, user, scoring)
-    match_tags(graph, scoring)
-    scoring.denominator = denominator(graph, user, scoring)
+    weigh_tags(graph, user, scoring.tau, scoring.likelihood)
+    score_candidates(graph, user, scoring)
     write_list(graph, user, scoring, draft)
-    clear_tags(graph, user, scoring)
+    clear_tags(graph, user, scoring.likelihood)
 
 
 @lean_step
@@ -101,118 +96,49 @@ def gather_candidates(graph: Graph, scoring: Scoring) -> None:
 
 
 @lean_step
-def weigh_tags(graph: Graph, user: int, scoring: Scoring) -> None:
-    """Step 8: τ + w(k), with w(k) = L(UT[t,k]) / Σ L(UT[t,·])."""
-    _make_room(graph, scoring)
-    total = 0.0
-    for tag in row(graph.user_tags, user):
-        total += damped(tag.value)
-    for tag in row(graph.user_tags, user):
-        scoring.boost[tag.key] = scoring.tau + damped(tag.value) / total
-        scoring.tag_totals[tag.key] = 0.0
-
-
-@lean_step
-def match_tags(graph: Graph, scoring: Scoring) -> None:
-    """Step 8: each candidate's numerator, and each tag's total, from x = L(IT[i,k]) · (τ + w(k)).
-
-    A tag that the item lacks has x = 0 and a factor of 1, so only matches are visited.
-    """
-    found = each_candidate(scoring.candidates)
-    _make_room(graph, scoring)
-    boost, totals, matches, numerators = (
-        scoring.boost,
-        scoring.tag_totals,
-        scoring.matches,
-        scoring.numerators,
-    )
-    for place, candidate in enumerate(found):
-        _prefetch_tags(graph, found, place)
-        logarithm, product = 0.0, 1.0
-        for at in range(_matching_tags(graph, candidate.item, boost, matches)):
-            tag = np.uint32(matches[at].key)
-            x = damped(matches[at].value) * boost[tag]
-            totals[tag] += x
-            product *= 1 + x
-            if product > _NEAR_OVERFLOW:
-                logarithm, product = logarithm + math.log(product), 1.0
-        numerators[place] = logarithm + math.log(product * candidate.weight)
+def score_candidates(graph: Graph, user: int, scoring: Scoring) -> None:
+    """Step 8, after which `score_at` can answer."""
+    candidates = each_candidate(scoring.candidates)
+    if len(candidates):
+        match_tags(graph, user, candidates, scoring.likelihood)
+        shared = log_denominator(graph, user, len(candidates), scoring.likelihood)
+        scoring.denominator = math.log(scoring.prior_total) + shared
 
 
 @inline_step
-def _matching_tags(graph: Graph, item: int, boost: Floats, matches: Records) -> int:
-    """Copy the item's cells for the tags in T into `matches`, and count them."""
-    count = 0
-    for tag in row(graph.item_tags, item):
-        # Without a branch: which tags match is too random to predict.
-        matches[np.uint64(count)] = tag
-        count += boost[np.uint32(tag.key)] > 0
-    return count
-
-
-@inline_step
-def _prefetch_tags(graph: Graph, found: Records, place: int) -> None:
-    """On a large platform each candidate's row is two cache misses away, so start early."""
-    if place + 2 * _LOOKAHEAD < len(found):
-        prefetch(graph.item_tags.spans, found[place + 2 * _LOOKAHEAD].item)
-    if place + _LOOKAHEAD < len(found):
-        prefetch(row(graph.item_tags, found[place + _LOOKAHEAD].item), 0)
-
-
-@lean_step
-def denominator(graph: Graph, user: int, scoring: Scoring) -> float:
-    """ln(Σ f · Π (|I| + Σ x(j,k))), which is the same for every candidate."""
-    if scoring.candidates.size == 0:
-        return 0.0
-    logarithm = math.log(scoring.prior_total)
-    for tag in row(graph.user_tags, user):
-        logarithm += math.log(scoring.candidates.size + scoring.tag_totals[tag.key])
-    return logarithm
+def score_at(scoring: Scoring, place: int) -> float:
+    """Step 9: ln(P(i) · P(T|i)) for the candidate at this place."""
+    numerator = scoring.likelihood.numerators[place]
+    return float(numerator.logarithm + math.log(numerator.product) - scoring.denominator)
 
 
 @lean_step
 def write_list(graph: Graph, user: int, scoring: Scoring, draft: Draft) -> None:
-    """Steps 9 and 10: the M best candidates that may be listed, with their reasons."""
-    best, neighbors = scoring.best, picks(scoring.search.neighbors)
-    reset(best, scoring.top)
-    for place, candidate in enumerate(each_candidate(scoring.candidates)):
-        score = scoring.numerators[place] - scoring.denominator
-        if score >= best.floor and may_list(graph, user, candidate.item):
-            offer(best, graph.items, candidate.item, score, 0, 0)
-
+    """Step 10: the M best candidates that may be listed, with their reasons."""
+    _choose_items(graph, user, scoring)
+    neighbors = picks(scoring.search.neighbors)
     start(draft)
     draft.floor = scoring.search.neighbors.floor
     for neighbor in neighbors:
         push(draft.neighbors, neighbor.number)
-    for pick in picks(best):
+    for pick in picks(scoring.best):
         add_entry(draft, pick.number, pick.value, NETWORK)
-        _choose_tags(graph, pick.number, scoring)
+        choose_tags(graph, pick.number, scoring.likelihood, scoring.best_tags)
         give_tags(draft, scoring.best_tags)
+        missing = min(REASONS, size(graph.savers, pick.number))
         for neighbor in neighbors:
-            if get(graph.saved, neighbor.number, pick.number):
+            if missing and get(graph.saved, neighbor.number, pick.number):
                 give_via(draft, neighbor.number)
+                missing -= 1
 
 
 @lean_step
-def _choose_tags(graph: Graph, item: int, scoring: Scoring) -> None:
-    """The user's tags on the item with the highest x(i,k)."""
-    best, boost, matches = scoring.best_tags, scoring.boost, scoring.matches
-    reset(best, REASONS)
-    for at in range(_matching_tags(graph, item, boost, matches)):
-        x = damped(matches[at].value) * boost[matches[at].key]
-        if x >= best.floor:
-            offer(best, graph.tags, matches[at].key, x, 0, 0)
-
-
-@lean_step
-def clear_tags(graph: Graph, user: int, scoring: Scoring) -> None:
-    for tag in row(graph.user_tags, user):
-        scoring.boost[tag.key] = 0.0
-
-
-@step
-def _make_room(graph: Graph, scoring: Scoring) -> None:
-    scoring.boost = grown(scoring.boost, graph.tags.count)
-    scoring.tag_totals = grown(scoring.tag_totals, graph.tags.count)
-    scoring.matches = grown(scoring.matches, graph.tags.count + 1)
-    scoring.numerators = grown(scoring.numerators, scoring.candidates.size)
+def _choose_items(graph: Graph, user: int, scoring: Scoring) -> None:
+    best, numerators = scoring.best, scoring.likelihood.numerators
+    reset(best, scoring.top)
+    least_product = 0.0  # of a candidate that can still get in; it spares the others a logarithm
+    for place, candidate in enumerate(each_candidate(scoring.candidates)):
+        may_get_in = numerators[place].product >= least_product or numerators[place].logarithm
+        if may_get_in and may_list(graph, user, candidate.item):
+            offer(best, graph.items, candidate.item, score_at(scoring, place), 0, 0)
+            least_product = math.exp(best.floor + scoring.denominator)

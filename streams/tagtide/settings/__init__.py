@@ -48,11 +48,28 @@ def load_settings(path: str | os.PathLike[str] | None = None, **flags: dict[str,
         from_file = tomllib.loads(Path(path).read_text("utf-8-sig")) if path else {}
     except (OSError, ValueError) as error:
         raise SettingsError(f"cannot read the settings in {path}: {error}") from None
+    _refuse_near_misses()
     try:
         return Settings(**_merged(_merged(from_file, EnvSettingsSource(Settings)()), given))
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in error.errors())
         raise SettingsError(f"invalid setting {'; '.join(faults)}") from None
+    except ValueError as error:
+        raise SettingsError(
+            f"a TAGTIDE_ variable that holds a list or table must be JSON: {error}"
+        ) from None
+
+
+def _refuse_near_misses() -> None:
+    """A variable that was meant as a setting must not be silently ignored."""
+    for section, defaults in Settings.model_construct():
+        for key, _ in defaults:
+            misses = [f"{section}_{key}", *([key] if section == "model" else [])]
+            for name in (f"TAGTIDE_{miss}".upper() for miss in misses):
+                # Kubernetes sets <SERVICE>_PORT for every service in the namespace.
+                if name in os.environ and not name.endswith("_PORT"):
+                    meant = f"TAGTIDE_{section}__{key}".upper()
+                    raise SettingsError(f"{name} is not a setting; its name is {meant}")
 
 
 def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,52 @@
+"""The compiled containers, against Python's own."""
+
+from random import Random
+
+import numpy as np
+
+from tagtide_core.graph.lookup import cells_of, name_of, number_of
+from tagtide_core.native.compile import kernel
+from tagtide_core.native.names import UNKNOWN, Names, intern, release
+from tagtide_core.native.rows import Rows, put
+
+
+@kernel
+def put_cell(rows, number, key, value):
+    return put(rows, number, key, value)
+
+
+@kernel
+def intern_name(names, text):
+    return intern(names, np.frombuffer(text, np.uint8))
+
+
+@kernel
+def release_name(names, number):
+    release(names, number)
+
+
+def test_rows_behave_like_sorted_dicts():
+    random, rows, model = Random(1), Rows(), [{} for _ in range(30)]
+    for turn in range(30_000):
+        number, key = random.randrange(30), random.randrange(70)
+        value = random.randrange(1, 9) if random.random() < (0.9, 0.1)[turn // 5000 % 2] else 0
+        assert put_cell(rows, number, key, value) == model[number].pop(key, 0)
+        if value:
+            model[number][key] = value
+        probe = random.randrange(30)
+        assert cells_of(rows, probe) == sorted(model[probe].items())
+    assert cells_of(rows, UNKNOWN) == cells_of(rows, 30) == []
+
+
+def test_names_keep_their_numbers_until_released():
+    random, names, model = Random(2), Names(), {}
+    for _ in range(20_000):
+        name = "é" * random.randrange(3) + str(random.randrange(100))
+        assert number_of(names, name) == model.get(name, UNKNOWN)
+        if name in model and random.random() < 0.5:
+            release_name(names, model.pop(name))
+        else:
+            number = intern_name(names, bytearray(name.encode()))
+            assert model.setdefault(name, number) == number
+            assert name_of(names, number) == name
+    assert names.count <= 300
