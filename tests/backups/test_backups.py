@@ -167,6 +167,8 @@ def test_a_new_worker_starts_from_a_backup_and_catches_up(cluster, tmp_path):
     first.stop()
     second = cluster.worker()
     tagtide("restore", tmp_path / "backup", "--data", second.data)
+    stray = tagtide("import", "-", "--data", second.data, input="user,item\na,b", status=1)
+    assert "belongs to a worker on Kafka" in stray.stderr
     second.start()
     cluster.send({"type": "bookmark", "user": "u1", "item": "new", "ts": 9000})
     cluster.rest()

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from tagtide.cli.importing import checked_user, import_files, write_lines
+from tagtide.cli.importing import import_files, write_lines
 from tagtide.cli.options import AsJson, Config, Data
+from tagtide.cli.reading import checked_user
 
 commands = typer.Typer()
 commands.command("import")(import_files)

@@ -27,8 +27,14 @@ _ZONE_NOISE = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\s*\([^()]*\)$")
 
 def read_date(text: str, style: DateStyle | None = None) -> datetime:
     """In UTC unless the text has an offset. A blank is the time 0."""
-    if len(text) == 10 and text.isdecimal():  # epoch seconds, by far the most common
+    # Epoch seconds and ISO 8601 are by far the most common, so they take the short way.
+    if len(text) == 10 and text.isdecimal():
         return EPOCH + timedelta(0, int(text))
+    if text[4:5] == "-":
+        try:
+            return checked_time(datetime.fromisoformat(text))
+        except ValueError:
+            pass
     if text.lower() in _UNDATED:
         return EPOCH
     try:

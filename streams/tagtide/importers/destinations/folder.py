@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
 from tagtide.importers.tally import Record, Tally
+from tagtide.replicas import refuse_replica
 from tagtide_core.engine import Engine
 from tagtide_schemas import Event
 
@@ -12,6 +13,7 @@ _BATCH_TAGS = 100_000  # bounds memory when every event has a thousand
 
 
 def load_folder(engine: Engine, records: Iterable[Record], tally: Tally) -> None:
+    refuse_replica(engine)
     for events, starts in _batches(records):
         outdated = engine.apply(events)
         tally.outdated += len({bisect_right(starts, position) for position in outdated})

@@ -3,6 +3,7 @@
 import csv
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from tagtide.importers.source import TOO_LONG
 from tagtide_schemas.fields import MAX_MESSAGE_BYTES
@@ -22,28 +23,32 @@ def split_rows(
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's first line number and its cells, without the white space around them."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_MESSAGE_BYTES))
+    dialect = csv.reader([], delimiter=delimiter, skipinitialspace=True, strict=True).dialect
     unread = iter(lines)
-    swallowed: deque[Line] = deque()
+    swallowed: deque[Line] = deque()  # by a stray quote; they are read again, each on its own
     while line := (swallowed.popleft() if (again := bool(swallowed)) else next(unread, None)):
         number, text = line
         if text is None:
             reject(number, f"the line {TOO_LONG}")
             continue
-        cells = text.split(delimiter)
-        if '"' in text:
-            # Lines that a stray quote swallowed are read again one by one, which bounds the work.
+        cells = text.split(delimiter) if '"' not in text else _parsed([text], dialect)
+        if cells is None and not again:  # reading a line twice at most bounds the work
             taken: list[Line] = []
-            row = _row_lines(number, text, iter(()) if again else unread, taken)
-            try:
-                cells = next(
-                    csv.reader(row, delimiter=delimiter, skipinitialspace=True, strict=True)
-                )
-            except csv.Error:
+            if (cells := _parsed(_row_lines(number, text, unread, taken), dialect)) is None:
                 swallowed.extend(taken)
-                if delimiter != "\t":  # many programs write TSV with quotes as plain text
-                    reject(number, 'has a stray quote; inside a quoted cell, write " as ""')
-                    continue
-        yield number, [cell.strip() for cell in cells]
+        if cells is None and delimiter == "\t":  # many programs write TSV with quotes as plain text
+            cells = text.split(delimiter)
+        if cells is None:
+            reject(number, 'has a stray quote; inside a quoted cell, write " as ""')
+        else:
+            yield number, list(map(str.strip, cells))
+
+
+def _parsed(lines: Iterable[str], dialect: Any) -> list[str] | None:
+    try:
+        return next(csv.reader(lines, dialect))
+    except csv.Error:
+        return None
 
 
 def _row_lines(number: int, first: str, unread: Iterator[Line], taken: list[Line]) -> Iterator[str]:

@@ -30,6 +30,7 @@ _USUAL_NAMES = {  # by field, best first, in lower case without punctuation
 _FOLLOWER_NAMES = "follower followerid followeruserid source sourceid from fromuser"
 _DELIMITERS = ",\t;|"
 _MAX_LINES_ABOVE = 50
+_MAX_COLUMNS = 1000
 
 FIELDS = tuple(_USUAL_NAMES)
 
@@ -100,6 +101,8 @@ def _columns(names: list[str], given: Mapping[str, str]) -> dict[str, int]:
 
 
 def _check(source: Source, header: Header, given: Mapping[str, str]) -> None:
+    if len(header.names) > _MAX_COLUMNS:
+        raise source.unreadable(f"has more than {_MAX_COLUMNS:,} columns", header.line)
     for field, name in given.items():
         if name and field not in header.columns:
             found = ", ".join(header.names)[:200]

@@ -63,6 +63,9 @@ def _bookmark_reader(
     bookmarks = Bookmarks(source, options)
 
     def private(cells: Cells) -> bool | None:
+        if len(markers) == 1:
+            marker, position, label = markers[0]
+            return is_private(marker, cells[position], label)
         return strictest(is_private(marker, cells[at], label) for marker, at, label in markers)
 
     def personal(cells: Cells) -> Record | None:

@@ -69,7 +69,7 @@ def _rows(source: Source, header: Header) -> Iterator[tuple[int, list[str]]]:
                 cells = ["" if cell == _NULL else cell for cell in cells]
             if cells[-1] == header.names[-1] and cells[1:] == header.names[1:]:
                 source.skip("a repeated header")
-            elif joined := _lines_joined(cells, header):
+            elif "\n" in "".join(cells) and (joined := _lines_joined(cells, header)):
                 source.reject(number, f"a stray quote joins this line with the next {joined}")
             else:
                 yield number, cells

@@ -13,7 +13,7 @@ TagSplitter = Callable[[str], list[str]]
 _SEPARATORS = "|;,"
 _ANY_SEPARATOR = re.compile(f"[{_SEPARATORS}]")
 _WORD_OR_PHRASE = re.compile(r'"[^"]*"|\S+')
-_QUOTED_LIST = re.compile(r"\[\s*(['\"].*['\"])?\s*\]", re.DOTALL)
+_QUOTED_LIST = re.compile(r"\[\s*+(['\"].*['\"]\s*+)?\]", re.DOTALL)
 _decode_list = msgspec.json.Decoder(list[str]).decode
 
 

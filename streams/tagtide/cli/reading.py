@@ -1,0 +1,98 @@
+"""The flags that say how to read files, for every command that reads them."""
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from tagtide.importers import ImportOptions
+
+
+def flag(name: str, metavar: str | None, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, show_default=False)
+
+
+Owner = Annotated[str | None, flag("--user", "ID", "The owner of a personal export.")]
+Public = Annotated[bool, flag("--public", None, "Share bookmarks that have no private marker.")]
+AsOf = Annotated[str | None, flag("--as-of", "TIME", "Date all rows anew: a time, or now.")]
+CanonicalUrls = Annotated[bool, flag("--canonical-urls", None, "Merge spellings of one address.")]
+Columns = Annotated[
+    list[str] | None, flag("--column", "FIELD=NAME", "Which column holds a field; repeatable.")
+]
+TagSeparator = Annotated[
+    str | None, flag("--tag-separator", "TEXT", "What stands between the tags in a cell.")
+]
+Dates = Annotated[
+    Literal["day-first", "month-first", "epoch", "spreadsheet"] | None,
+    flag("--dates", None, "How to read dates that could mean two things."),
+]
+Encoding = Annotated[str, flag("--encoding", "NAME", "If it is not UTF-8.")]
+
+
+def import_options(
+    *,
+    user: Owner = None,
+    public: Public = False,
+    as_of: AsOf = None,
+    canonical_urls: CanonicalUrls = False,
+    columns: Columns = None,
+    tag_separator: TagSeparator = None,
+    dates: Dates = None,
+    encoding: Encoding = "utf-8",
+) -> "ImportOptions":
+    from tagtide.importers import ImportOptions
+
+    return ImportOptions(
+        user=None if user is None else checked_user(user),
+        as_of=None if as_of is None else _moment(as_of),
+        public=public,
+        canonical_urls=canonical_urls,
+        columns=dict(map(_column, columns or ())),
+        tag_separator=tag_separator,
+        dates=dates,
+        encoding=_encoding(encoding),
+    )
+
+
+def checked_user(user: str) -> str:
+    from tagtide_schemas.fields import MAX_USER_LENGTH, InvalidEvent, checked_id
+
+    try:
+        return checked_id(user, "user", MAX_USER_LENGTH)
+    except InvalidEvent as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def _moment(text: str) -> datetime:
+    from tagtide.importers.dates import read_date
+    from tagtide_schemas import InvalidEvent
+    from tagtide_schemas.intake import MAX_TIME_AHEAD
+
+    now = datetime.now(UTC)
+    try:
+        moment = now if text.lower() == "now" else read_date(text)
+    except InvalidEvent:
+        problem = "expected now, or a time such as 2024-12-31T23:59:59Z"
+        raise typer.BadParameter(problem, param_hint="--as-of") from None
+    if moment - now > MAX_TIME_AHEAD:
+        raise typer.BadParameter(f"{moment.isoformat()} is in the future", param_hint="--as-of")
+    return moment
+
+
+def _column(pair: str) -> tuple[str, str]:
+    from tagtide.importers.tables.columns import FIELDS
+
+    field, equals, name = pair.partition("=")
+    if field not in FIELDS or not equals:
+        problem = f"expected FIELD=NAME, where the fields are {', '.join(FIELDS)}"
+        raise typer.BadParameter(problem, param_hint="--column")
+    return field, name
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, UnicodeError):
+        raise typer.BadParameter(f"{name!r} is unknown", param_hint="--encoding") from None
+    return name

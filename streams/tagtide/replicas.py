@@ -1,0 +1,15 @@
+"""A Kafka worker's data folder is a replica of the facts log, and takes events only from it."""
+
+from tagtide_core.engine import Engine
+from tagtide_core.errors import DataFolderError
+
+FACTS_LOG_NOTE = "facts-log"
+
+
+def refuse_replica(engine: Engine) -> None:
+    """Events applied beside the log would reach this worker alone, and be lost with its disk."""
+    if engine.note(FACTS_LOG_NOTE):
+        raise DataFolderError(
+            "this data folder belongs to a worker on Kafka, so use --broker; to leave Kafka, "
+            "`tagtide export events` and import them into a new folder"
+        )
