@@ -1,6 +1,7 @@
 """Run the benchmarks. A full-size run on the report's seed rewrites docs/performance.md."""
 
 import argparse
+import gc
 import inspect
 import os
 import platform
@@ -54,6 +55,8 @@ def machine() -> str:
 def run_row(name: str, bench: Bench, kept: Path) -> None:
     print(f"{name} ...", file=sys.stderr)
     run, start = import_module(f"benchmarks.rows.{name}").run, time.monotonic()
+    gc.collect()
+    gc.freeze()  # a full collection in the load generator would count as latency
     outcome = uvloop.run(run(bench)) if inspect.iscoroutinefunction(run) else run(bench)
     seconds = time.monotonic() - start
     results.save(kept, name, results.Record(outcome, machine(), bench.seed, seconds))
@@ -64,6 +67,7 @@ def run_row(name: str, bench: Bench, kept: Path) -> None:
 def main() -> None:
     given = arguments()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that children are ended too
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each child would compile its libraries
     trial = ROOT / ".cache" / "bench"
     trial.mkdir(parents=True, exist_ok=True)
     is_trial = given.quick or given.tuning

@@ -1,12 +1,14 @@
 """What every row is given: workloads, a clock and a scratch folder."""
 
+import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from benchmarks.results import Unavailable
@@ -64,6 +66,11 @@ class Bench:
             raise Unavailable(reason) from None
         return str(self.resources.enter_context(broker).address)
 
+    @property
+    def steady_load(self) -> tuple[str, int, int]:
+        """The workload, the events a second and the seconds of a latency run."""
+        return self.size(("lastfm", 500, 20), ("paper", 50, 3))
+
     def size(self, full: T, quick: T) -> T:
         return quick if self.quick else full
 
@@ -87,6 +94,12 @@ class Bench:
             with Engine(path, ModelSettings()) as engine:
                 load(engine, self.platform(name))
         return path
+
+    @contextmanager
+    def copy_of(self, name: str) -> Iterator[Path]:
+        """A data folder with the workload, for a row to change."""
+        with TemporaryDirectory(dir=self.scratch) as parent:
+            yield shutil.copytree(self.folder(name), Path(parent, name))
 
     def seconds_each(self, work: Callable[[T], object], inputs: list[T]) -> float:
         start = self.clock()

@@ -22,8 +22,8 @@ def speedups(figures: Sequence[Figure], path: Path) -> None:
     targets = [figure.at_least or 0 for figure in figures]
     axes.barh(labels, ratios, color=[TEAL if figure.met else ORANGE for figure in figures])
     axes.plot(targets, labels, "k|", markersize=18, label="target")
-    for label, ratio, target in zip(labels, ratios, targets, strict=True):
-        axes.text(max(ratio, target) * 1.08, label, f"{number(ratio)}x", va="center")
+    for place, (ratio, target) in enumerate(zip(ratios, targets, strict=True)):
+        axes.text(max(ratio, target) * 1.08, place, f"{number(ratio)}x", va="center")
     axes.set(xscale="log", xlabel="times as fast", ylim=(len(figures) - 0.5, -0.5))
     axes.set_xlim(left=min(1, *ratios) * 0.8)
     axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))

@@ -6,6 +6,7 @@ It prints the number of events that it has counted whenever that has changed.
 
 import asyncio
 import sys
+from typing import Any
 
 import faust
 import uvloop
@@ -36,7 +37,7 @@ async def run(kafka: KafkaSettings, folder: str) -> None:
     counted = 0
 
     @app.agent(app.topic(names.bookmarks))
-    async def count(events: faust.StreamT) -> None:
+    async def count(events: faust.StreamT[dict[str, Any]]) -> None:
         nonlocal counted
         async for event in events.group_by(lambda event: event["user"], name="u", topic=by_user):
             counts[event["user"]] += 1

@@ -6,6 +6,7 @@ All of that is to its advantage.
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from benchmarks.workloads.platform import Numbers, Platform, row, row_numbers
 from tagtide_core.settings import ModelSettings
 from tagtide_schemas import Entry
 
-Floats = NDArray[np.float64]
+Floats = NDArray[Any]
 
 
 def _damped(counts: csr_array) -> csr_array:
@@ -23,7 +24,8 @@ def _damped(counts: csr_array) -> csr_array:
 
 
 def _values(matrix: csr_array, number: int) -> Floats:
-    return matrix.data[matrix.indptr[number] : matrix.indptr[number + 1]]
+    values: Floats = matrix.data[matrix.indptr[number] : matrix.indptr[number + 1]]
+    return values
 
 
 def _best(scores: Floats, limit: int) -> Numbers:

@@ -30,6 +30,7 @@ async def worker_on(
 ) -> AsyncIterator[Worker]:
     with Worker(kafka, bench.scratch / uuid4().hex, ranker) as worker:
         await worker.ready()
+        await at_rest(worker)  # by then it has joined its group
         yield worker
 
 

@@ -10,10 +10,11 @@ from urllib.parse import quote
 from aiokafka import AIOKafkaProducer, ConsumerRecord
 
 from benchmarks.bench import Bench
-from benchmarks.rig.load import meanwhile, send, tail, ticks
+from benchmarks.rig.load import drive, meanwhile, prepared, send, tail, ticks
 from benchmarks.rig.programs import Worker
 from benchmarks.workloads.traffic import new_saves
-from tagtide_schemas import Bookmark, decode_list
+from tagtide.kafka import open_producer
+from tagtide_schemas import Bookmark, Event, decode_list
 
 
 def actors(bench: Bench, workload: str) -> list[str]:
@@ -39,7 +40,7 @@ class Probes:
     def __init__(self, worker: Worker, lists: dict[str, bytes], avoid: Collection[str]) -> None:
         self.lists = lists
         """The newest list of each probed user."""
-        self._worker, self._avoid = worker, avoid
+        self.worker, self._avoid = worker, avoid
         self._turns = deque(lists)
         self._waiting: dict[str, tuple[str, float]] = {}
         self._latencies: list[float] = []
@@ -50,8 +51,8 @@ class Probes:
         async for _ in ticks(rate, seconds):
             if probe := self._next():
                 self._waiting[probe.user] = probe.item, time.monotonic()
-                await send(producer, self._worker.kafka, probe)
-        await self._worker.during(self._answered())
+                await send(producer, self.worker.kafka, probe)
+        await self.worker.during(self._answered())
         return self._latencies
 
     def _next(self) -> Bookmark | None:
@@ -89,3 +90,17 @@ async def probing(
         meanwhile(probes.watch(records)),
     ):
         yield probes
+
+
+async def probed_traffic(
+    probes: Probes, events: Iterable[Event], rate: float, seconds: float, probe_share: float = 0.1
+) -> list[float]:
+    """Send events and probes, at this rate together, and return the probes' latencies."""
+    kafka, others = probes.worker.kafka, rate * (1 - probe_share)
+    ready = prepared(events, others, seconds)
+    async with open_producer(kafka) as producer:
+        latencies, _ = await asyncio.gather(
+            probes.run(producer, rate * probe_share, seconds),
+            drive(producer, kafka, ready, others, seconds),
+        )
+    return latencies

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import subprocess
 import sys
 from collections.abc import Awaitable, Mapping
 from pathlib import Path
@@ -40,7 +39,7 @@ class Program:
             self.process.terminate()
             try:
                 self.process.wait(60)
-            except (psutil.TimeoutExpired, subprocess.TimeoutExpired):
+            except psutil.TimeoutExpired:
                 self.process.kill()
                 self.process.wait()
 

@@ -1,3 +1,17 @@
 """One module a row, each with `run(bench) -> Outcome`, in the order of the table."""
 
-ROWS = ["lists", "updates", "rtrec", "scaling", "startup"]
+ROWS = [
+    "lists",
+    "updates",
+    "rtrec",
+    "throughput",
+    "freshness",
+    "overload",
+    "http",
+    "workers",
+    "wide",
+    "restart",
+    "scaling",
+    "blend",
+    "startup",
+]

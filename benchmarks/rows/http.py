@@ -20,7 +20,7 @@ READS = 150
 
 
 async def run(bench: Bench) -> Outcome:
-    workload, rate, seconds = bench.size(("lastfm", 500, 20), ("paper", 50, 3))
+    workload, rate, seconds = bench.steady_load
     platform = bench.platform(workload)
     events = prepared(mixed(platform, bench.seed), rate, seconds)
     lists = [

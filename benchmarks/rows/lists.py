@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from benchmarks.bench import Bench, load
+from benchmarks.bench import Bench
 from benchmarks.peers.sparse_rscore import SparseRScore
 from benchmarks.results import Figure, Outcome, faster
-from benchmarks.workloads.platform import Platform
 from tagtide_core.engine import Engine
 from tagtide_core.settings import ModelSettings
 from tagtide_schemas import Entry
@@ -16,20 +15,19 @@ TARGETS = {"lastfm": 8, "delicious": None, "paper": 5}
 
 
 def run(bench: Bench) -> Outcome:
-    platforms = [bench.platform(name) for name in TARGETS]
     return Outcome(
-        [_compare(bench, *pair) for pair in zip(platforms, TARGETS.values(), strict=True)],
-        shapes={platform.name: platform.shape() for platform in platforms},
+        [_compare(bench, name) for name in TARGETS],
+        shapes={platform.name: platform.shape() for platform in map(bench.platform, TARGETS)},
     )
 
 
-def _compare(bench: Bench, platform: Platform, target: float | None) -> Figure:
-    model = ModelSettings()
+def _compare(bench: Bench, name: str) -> Figure:
+    platform, model = bench.platform(name), ModelSettings()
     peer = SparseRScore(platform, model)
     everyone = np.random.default_rng(bench.seed).permutation(len(platform.users))
     users = everyone[: bench.size(None, 100)].tolist()
-    with Engine(None, model) as engine:
-        load(engine, platform)
+    with Engine(bench.folder(name), model) as engine:
+        engine.warm_up()
         engine.recommend(platform.users[users.pop()])  # allocates its working arrays
         # Each user comes up once, so neither side gains from having seen them before.
         ours, theirs = bench.race(
@@ -38,7 +36,7 @@ def _compare(bench: Bench, platform: Platform, target: float | None) -> Figure:
         for user in users:
             if not same(engine.recommend(platform.users[user]).items, peer.recommend(user)):
                 raise AssertionError(f"the lists of {platform.users[user]} differ")
-    return faster(f"A whole list, {platform.name}", ours, "SciPy sparse", theirs, target)
+    return faster(f"A whole list, {platform.name}", ours, "SciPy sparse", theirs, TARGETS[name])
 
 
 def same(ours: list[Entry], theirs: list[Entry]) -> bool:

@@ -1,6 +1,5 @@
 """Time and memory at ten times the users."""
 
-import shutil
 from collections import deque
 from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
@@ -52,12 +51,9 @@ def _in_a_new_process(bench: Bench, name: str) -> dict[str, float]:
     """Only there does resident memory show what the state takes."""
     traffic = islice(mixed(bench.platform(name), bench.seed), bench.size(1500, 50))
     events = list(map(Clock().stamp, traffic))
-    copy = shutil.copytree(bench.folder(name), bench.scratch / "scaled")
     lean = Bench(bench.scratch, bench.datasets, bench.quick, bench.tuning)
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        costs = pool.submit(_measure, lean, copy, events).result()
-    shutil.rmtree(copy)
-    return costs
+    with bench.copy_of(name) as copy, ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_measure, lean, copy, events).result()
 
 
 def _measure(bench: Bench, folder: Path, events: list[Event]) -> dict[str, float]:

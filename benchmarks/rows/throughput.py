@@ -18,11 +18,13 @@ from tagtide_schemas import Event, encode_event
 
 UNIT = "events a CPU-second"
 WARM_UP_EVENTS = 200
+FAUST_EVENTS = 40_000
+"""Its cost is the same for every event, so a part is enough."""
 
 
 async def run(bench: Bench) -> Outcome:
     events = list(islice(bench.platform("lastfm").history(), bench.size(None, 2000)))
-    faust = await _faust(bench, events)
+    faust = await _faust(bench, events[-FAUST_EVENTS:])
 
     def figure(measure: str, rate: float, target: float) -> Figure:
         return relative(measure, rate, "Faust counter", faust, unit=UNIT, at_least=target)

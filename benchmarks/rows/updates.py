@@ -1,6 +1,5 @@
 """One bookmark and then its author's list, against implicit's ALS."""
 
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
@@ -41,11 +40,15 @@ def recommenders(
 
         return apply_and_recommend
 
-    copy = shutil.copytree(bench.folder(name), bench.scratch / "updated")
-    with closing(Recommender()) as in_memory, closing(Recommender(copy)) as on_disk:
+    with (
+        bench.copy_of(name) as copy,
+        closing(Recommender()) as in_memory,
+        closing(Recommender(copy)) as on_disk,
+    ):
         load(in_memory.engine, bench.platform(name))
+        for recommender in (in_memory, on_disk):
+            recommender.recommend(saves[0].event.user)  # allocates its working arrays
         yield [contestant(in_memory), contestant(on_disk)]
-    shutil.rmtree(copy)
 
 
 def _compare(bench: Bench, name: str) -> list[Figure]:

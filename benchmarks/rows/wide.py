@@ -39,7 +39,6 @@ async def run(bench: Bench) -> Outcome:
             probes.run(producer, probe_rate, seconds),
             drive(producer, kafka, ordinary, rate, seconds),
         )
-        await at_rest(worker)
         busy, *_ = await asyncio.gather(
             probes.run(producer, probe_rate, seconds),
             drive(producer, kafka, ordinary, rate, seconds),

@@ -23,7 +23,8 @@ def pairs(rows: Numbers, columns: Numbers, shape: tuple[int, int]) -> csr_array:
 
 
 def row(matrix: csr_array, number: int) -> Numbers:
-    return matrix.indices[matrix.indptr[number] : matrix.indptr[number + 1]]
+    columns: Numbers = matrix.indices[matrix.indptr[number] : matrix.indptr[number + 1]]
+    return columns
 
 
 def row_numbers(matrix: csr_array) -> Numbers:

@@ -7,12 +7,12 @@ import numpy as np
 
 from benchmarks.results import Unavailable
 from benchmarks.workloads.platform import Numbers, Platform, pairs
-from tagtide_schemas import Bookmark, Follow, decode_event
+from tagtide_schemas import Bookmark, Event, Follow, decode_event
 
 
 def load(name: str, folder: Path, stem: str) -> Platform:
     """Both parts of a split together."""
-    events = []
+    events: list[Event] = []
     for part in ("train", "test"):
         path = folder / f"{stem}.{part}.jsonl.gz"
         if not path.exists():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tagtide.importers import Tally, read_events
+from tagtide.importers import Tally, UnreadableInput, read_events
 from tagtide_core.errors import TagtideError
 from tagtide_core.evaluation import splits
 from tagtide_core.evaluation.splits import Split
@@ -29,8 +29,8 @@ class DataChoice:
     def read(self, tally: Tally, seed: int, replaying: bool) -> tuple[list[Event], Split]:
         """All the events, and their split."""
         moment, began = self._moment(), datetime.now(UTC)
-        events = list(read_events(*self.paths or self.files[:1], tally=tally))
-        held_out = list(read_events(self.test, tally=tally)) if self.test else []
+        events = _read(self.paths or self.files[:1], tally)
+        held_out = _read([self.test], tally) if self.test else []
         if self.paths and self.split_by != "random":
             splits.require_times(splits.saves_in(events), began)
         elif replaying:
@@ -53,3 +53,15 @@ class DataChoice:
             raise TagtideError(
                 f"--at: {self.at!r} is not a time; write 2024-06-01 or 2024-06-01T12:00Z"
             ) from None
+
+
+def _read(paths: list[Path], tally: Tally) -> list[Event]:
+    try:
+        return list(read_events(*paths, tally=tally))
+    except UnreadableInput as error:
+        if " --" not in str(error):
+            raise
+        raise TagtideError(
+            f"{error}\nThat option belongs to import: "
+            "tagtide import --print OPTIONS FILE | tagtide evaluate -"
+        ) from None

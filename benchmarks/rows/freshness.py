@@ -1,0 +1,72 @@
+"""From an event's send to the lists that it changes, against a bare relay."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+
+from benchmarks.bench import Bench
+from benchmarks.results import Figure, Outcome, relative
+from benchmarks.rig.cluster import loaded, topics
+from benchmarks.rig.load import drive, meanwhile, p99, prepared, quantiles, send, tail
+from benchmarks.rig.probes import actors, probed_traffic, probing
+from benchmarks.rig.programs import Program
+from benchmarks.rig.progress import published_through
+from benchmarks.workloads.traffic import mixed, new_saves
+from tagtide.kafka import open_producer
+from tagtide_schemas import Event, decode_event
+
+
+async def run(bench: Bench) -> Outcome:
+    workload, rate, seconds = bench.steady_load
+    platform = bench.platform(workload)
+    async with (
+        loaded(bench, workload) as worker,
+        probing(worker, actors(bench, workload)) as probes,
+        published_through(worker) as last,
+    ):
+        actor = await probed_traffic(probes, mixed(platform, bench.seed), rate, seconds)
+    # Second, so that the relay has a broker that is warmed up.
+    saves = (save.event for save in new_saves(platform, bench.seed))
+    relay = await _relay(bench, prepared(saves, rate, seconds), rate)
+
+    load = f"{platform.name}, {rate} events a second"
+    return Outcome(
+        [
+            Figure(f"Event to the actor's list, {load}, p99", p99(actor), "s", at_most=0.05),
+            relative("The same p99", p99(actor), "bare two-hop relay", p99(relay), at_most=10),
+            Figure(f"Event to the last affected list, {load}, p99", p99(last), "s", at_most=1),
+        ],
+        latencies={
+            "bare relay": quantiles(relay),
+            "actor's list": quantiles(actor),
+            "last affected list": quantiles(last),
+        },
+    )
+
+
+async def _relay(bench: Bench, events: Iterator[Event], rate: int) -> list[float]:
+    latencies: list[float] = []
+    async with (
+        topics(bench) as kafka,
+        tail(kafka, kafka.names.recommendations) as records,
+        open_producer(kafka) as producer,
+    ):
+
+        async def receive() -> None:
+            async for record in records:
+                if sent := decode_event(record.value).ts:
+                    latencies.append(time.time() - sent.timestamp())
+
+        async def until(received: int) -> None:
+            while len(latencies) < received:
+                await asyncio.sleep(0.05)
+
+        arguments = ("benchmarks.peers.relay", kafka.broker, kafka.prefix)
+        with Program(bench.scratch / "relay.log", *arguments) as relay:
+            async with meanwhile(receive()):
+                await send(producer, kafka, next(events))  # shows when the relay is up
+                await relay.during(until(1))
+                rest = list(events)
+                await drive(producer, kafka, iter(rest), rate, len(rest) / rate)
+                await relay.during(until(1 + len(rest)))
+    return latencies[1:]
