@@ -3,7 +3,7 @@ KAFKA_PORT ?= 9092
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint kafka soak bench
+.PHONY: demo test lint kafka soak fuzz bench
 
 demo: .venv/has-product
 	$(BIN)/tagtide demo
@@ -21,6 +21,10 @@ kafka: .venv/has-product
 
 soak: .venv/has-dev
 	$(BIN)/pytest -m soak -s
+
+fuzz: .venv/has-dev
+	$(INSTALL) '.[fuzz]'
+	for target in decoder envelopes files; do $(BIN)/python -m tests.fuzz $$target 200 || exit; done
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)

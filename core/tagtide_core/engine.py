@@ -15,6 +15,7 @@ from tagtide_core.facts.outdone import outdone
 from tagtide_core.facts.records import ITEM, decode_item, digest, scan_facts
 from tagtide_core.graph.lookup import (
     cells_of,
+    first_users,
     is_listed,
     listed_users,
     names_of,
@@ -24,6 +25,8 @@ from tagtide_core.graph.lookup import (
 )
 from tagtide_core.graph.storage import GraphStorage
 from tagtide_core.graph.update import update
+from tagtide_core.native.best import Best
+from tagtide_core.native.words import pack_words
 from tagtide_core.ranking.explain import Explainer, Explanation, Neighbor
 from tagtide_core.ranking.lister import Lister
 from tagtide_core.settings import ModelSettings
@@ -60,7 +63,7 @@ class Stats(Struct):
 class Engine:
     """Keeps the facts in a store, and the graph that they add up to in memory.
 
-    Use it from one thread at a time. Only `sync`, `purge` and `backup` may run beside other calls.
+    Use it from one thread at a time. Only `sync` and `purge` may run beside other calls.
     """
 
     def __init__(self, path: Path | None, model: ModelSettings, create: bool = True) -> None:
@@ -126,6 +129,11 @@ class Engine:
         """Everyone who has a list, in code-point order."""
         return iter(sorted(names_of(self._user_names, listed_users(self.graph))))
 
+    def find_users(self, prefix: str, limit: int) -> list[str]:
+        """The first few of `users` whose ids begin with the prefix."""
+        found = first_users(self.graph, pack_words([prefix]), limit, Best())
+        return names_of(self._user_names, found)
+
     def neighbors(self, user: str) -> list[Neighbor]:
         return self._explainer.neighbors(number_of(self._user_names, user))
 
@@ -186,10 +194,6 @@ class Engine:
             raise
         if self.purge_due:  # another erasure came meanwhile
             self._store.write([_note(_PURGE_DUE, b"1")])
-
-    def backup(self, folder: Path) -> None:
-        """Make `folder` a data folder with the state as it is now."""
-        self._store.checkpoint(folder)
 
     def warm_up(self) -> None:
         """Compile the kernels, or load them from the cache, so that no later call waits for it."""

@@ -21,5 +21,6 @@ def exercise(model: ModelSettings) -> None:
         engine.items_tagged(["item"], "tag")
         engine.has_list("a")
         engine.users()
+        engine.find_users("a", 1)
         engine.stats()
         engine.discovery.warm_up()

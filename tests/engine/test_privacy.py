@@ -1,5 +1,6 @@
 """What is private or erased leaves no trace."""
 
+import shutil
 from random import Random
 
 import msgspec
@@ -68,7 +69,7 @@ def test_after_an_erasure_and_a_purge_the_files_hold_nothing_of_the_user_s(tmp_p
 def test_a_purge_that_a_crash_prevented_is_still_due(tmp_path):
     with Recommender(tmp_path / "data") as recommender:
         recommender.apply([save("ana", "a"), event("erase_user", 20, user="ana")])
-        recommender.engine.backup(tmp_path / "as-at-the-crash")
+        shutil.copytree(tmp_path / "data", tmp_path / "as-at-the-crash")
     with (
         Recommender(tmp_path / "as-at-the-crash") as crashed,
         Recommender(tmp_path / "data") as closed,

@@ -136,6 +136,13 @@ def test_a_stranger_gets_popular_items_or_those_of_the_interests_given():
     )
 
 
+def test_users_are_found_by_prefix_in_order():
+    engine = two_tastes().engine
+    assert engine.find_users("ru", 2) == ["rust0", "rust1"]
+    assert engine.find_users("", 1) == ["jazz0"]
+    assert engine.find_users("rust00", 5) == []
+
+
 def test_threads_can_share_it():
     recommender = Recommender()
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from tagtide_core.graph.tables import Graph, has_list
-from tagtide_core.native.arrays import move
+from tagtide_core.native.arrays import move, part
+from tagtide_core.native.best import Best, offer, picks, reset
 from tagtide_core.native.bundle import Bytes, Ints, Longs, Records
-from tagtide_core.native.compile import kernel
-from tagtide_core.native.names import Names, find, names_bytes, spelling
+from tagtide_core.native.compile import kernel, lean_step
+from tagtide_core.native.names import Names, find, is_same, names_bytes, spelling
 from tagtide_core.native.rows import Rows, get, row, rows_bytes
 
 
@@ -75,6 +76,21 @@ def listed_users(graph: Graph) -> Ints:
         users[count] = user
         count += has_list(graph, user)
     return users[:count]
+
+
+@kernel
+def first_users(graph: Graph, prefix: bytearray, limit: int, best: Best) -> Ints:
+    _choose_by_prefix(graph, np.frombuffer(prefix, np.uint8), limit, best)
+    return np.array([pick.number for pick in picks(best)], np.int32)
+
+
+@lean_step
+def _choose_by_prefix(graph: Graph, prefix: Bytes, limit: int, best: Best) -> None:
+    reset(best, limit)
+    for user in range(graph.users.count):
+        name = spelling(graph.users, user)
+        if is_same(part(name, 0, min(len(name), len(prefix))), prefix) and has_list(graph, user):
+            offer(best, graph.users, user, 0.0, 0, 0)
 
 
 @kernel

@@ -9,7 +9,7 @@ from numba.experimental import structref
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from tagtide_core.native.bundle_type import BundleType, blank
+from tagtide_core.native.bundle_type import BundleType, blank, field
 from tagtide_core.native.compile import kernel
 
 Bytes = Annotated[NDArray[Any], np.uint8]
@@ -70,7 +70,7 @@ def _native(hint: Any) -> Any:
 
 
 def _getter(owner: type, name: str) -> property:
-    return property(_kernel_of(owner, name, lambda bundle: getattr(bundle, name)))
+    return property(_kernel_of(owner, name, lambda bundle: field(bundle, name)))
 
 
 def _kernel_of(owner: type, name: str, function: Any) -> Any:

@@ -69,13 +69,23 @@ def blank(typing: Any, kind: Any) -> Any:
         signature, allocate = structref.new._defn(typing, types.TypeRef(native))
         bundle = allocate(context, builder, signature, ())
         fields = _fields(context, builder, native, bundle)
-        for name, field in native.field_dict.items():
-            if isinstance(field, BundleType):
-                setattr(fields, name, build(context, builder, field))
+        for name, inner in native.field_dict.items():
+            if isinstance(inner, BundleType):
+                setattr(fields, name, build(context, builder, inner))
         return bundle
 
     native = kind.instance_type
     return native(kind), lambda context, builder, *_: build(context, builder, native)
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def field(typing: Any, native: Any, name: Any) -> Any:
+    """`getattr` with a constant name. numba's own never lets go of the value."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _get(context, builder, native, arguments[0], name.literal_value)
+
+    return native.field_dict[name.literal_value](native, name), generate
 
 
 register_model(BundleType)(models.StructRefModel)

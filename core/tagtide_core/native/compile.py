@@ -19,6 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 class _Step(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        _announce_compiling()
         # numba would compile the step again for each integer width and each literal.
         widened = tuple(
             numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
@@ -28,6 +29,12 @@ class _Step(CPUDispatcher):  # type: ignore[misc]
 
     def __call__(self, *_: Any) -> None:
         raise TypeError(f"{self.__name__} is a step: only kernels can call it")
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("Compiling Tagtide's kernels. This happens once, and takes a while.", file=sys.stderr)
 
 
 def _step(function: Function, lean: bool, inline: bool = False) -> Function:

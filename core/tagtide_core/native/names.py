@@ -66,14 +66,14 @@ def _slot(names: Names, text: Bytes, digest: int) -> int:
     slot = digest & mask
     while names.slots[slot]:
         number = names.slots[slot] - 1
-        if names.entries[number].hash == digest and _same(spelling(names, number), text):
+        if names.entries[number].hash == digest and is_same(spelling(names, number), text):
             break
         slot = (slot + 1) & mask
     return slot
 
 
 @inline_step
-def _same(left: Bytes, right: Bytes) -> bool:
+def is_same(left: Bytes, right: Bytes) -> bool:
     if len(left) != len(right):
         return False
     differing = 0

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from pathlib import Path
 from typing import Protocol
 
 OWNER_BYTES = 16
@@ -45,8 +44,6 @@ class Store(Protocol):
 
     def compact(self) -> None:
         """Rewrite the files without deleted and overwritten records."""
-
-    def checkpoint(self, folder: Path) -> None: ...
 
     def disk_bytes(self) -> int: ...
 

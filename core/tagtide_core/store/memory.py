@@ -1,9 +1,7 @@
 """The store of an engine that has no data folder."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
-from tagtide_core.errors import DataFolderError
 from tagtide_core.store.base import OWNER_BYTES, Store, Table, Write
 
 _NOTHING: dict[bytes, bytes] = {}
@@ -37,11 +35,6 @@ class MemoryStore(Store):
 
     def compact(self) -> None:
         pass
-
-    def checkpoint(self, folder: Path) -> None:
-        raise DataFolderError(
-            "an engine without a data folder cannot be backed up; export its events"
-        )
 
     def disk_bytes(self) -> int:
         return 0

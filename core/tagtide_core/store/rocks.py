@@ -86,12 +86,6 @@ class RocksStore(Store):
             for table in self._tables.values():
                 table.compact_range(None, None, options)
 
-    def checkpoint(self, folder: Path) -> None:
-        with self._explained():
-            make_folder(folder)
-            rocksdict.Checkpoint(self._db).create_checkpoint(str(folder / TABLES))
-            write_format(folder)
-
     def disk_bytes(self) -> int:
         total = 0
         for file in (self._folder / TABLES).iterdir():
@@ -148,6 +142,8 @@ def _options(create: bool) -> rocksdict.Options:
     options.set_compression_type(rocksdict.DBCompressionType.lz4())
     options.set_write_buffer_size(16 * _MEBIBYTE)
     options.set_max_total_wal_size(64 * _MEBIBYTE)
+    # Backups copy the write-ahead log from under a running engine, so it must not be recycled.
+    options.set_recycle_log_file_num(0)
     # A torn last write is a crash. The default would also pass over damage further back.
     options.set_wal_recovery_mode(rocksdict.DBRecoveryMode.tolerate_corrupted_tail_records())
     options.set_keep_log_file_num(2)
