@@ -43,6 +43,7 @@ async def run(kafka: KafkaSettings, folder: str) -> None:
             counts[event["user"]] += 1
             counted += 1
 
+    app.producer.buffer.max_messages = 100_000  # or it stops to flush after every 100 changes
     await app.start()
     printed = None
     while not app.crashed:

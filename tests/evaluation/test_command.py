@@ -127,3 +127,12 @@ def test_a_report_that_could_not_be_written_is_refused_before_the_work(data):
 )
 def test_options_that_contradict_each_other_are_refused(data, arguments):
     assert evaluate(*(data if word == "F" else word for word in arguments)).exit_code == 2
+
+
+def test_a_table_is_read_with_the_options_of_import(tmp_path):
+    saves = [event for event in community() if event["type"] == "bookmark"]
+    rows = [f"{save['user']};{save['item']};{save['ts']}\n" for save in saves]
+    (tmp_path / "saves.csv").write_text("wer;was;wann\n" + "".join(rows))
+    columns = ["--column=user=wer", "--column=item=was", "--column=ts=wann"]
+    found = json.loads(evaluate(tmp_path / "saves.csv", *columns, "--json").stdout)
+    assert found["data"]["held_out_bookmarks"] == len(saves) // 5

@@ -9,15 +9,13 @@ from tagtide_core.native.compile import kernel, step
 from tagtide_core.native.rows import get, row
 from tagtide_core.ranking.candidates import each_candidate
 from tagtide_core.ranking.draft import Draft
+from tagtide_core.ranking.likelihood import clear_tags, weigh_tags
 from tagtide_core.ranking.neighbors import find_neighbors
 from tagtide_core.ranking.rscore import (
     RScore,
     Scoring,
-    clear_tags,
-    denominator,
     gather_candidates,
-    match_tags,
-    weigh_tags,
+    score_candidates,
     write_list,
 )
 from tagtide_core.settings import ModelSettings
@@ -46,29 +44,29 @@ def _rank(graph: Graph, user: int, scoring: Scoring, draft: Draft, ablation: int
         for neighbor in picks(scoring.search.neighbors):
             neighbor.value = 0.0
     gather_candidates(graph, scoring)
-    weigh_tags(graph, user, scoring)
+    weigh_tags(graph, user, scoring.tau, scoring.likelihood)
     if ablation != _EQUAL_NEIGHBORS:
         for tag in row(graph.user_tags, user):
-            scoring.boost[tag.key] = 1.0
-    match_tags(graph, scoring)
-    scoring.denominator = denominator(graph, user, scoring)
+            scoring.likelihood.boost[tag.key] = 1.0
+    score_candidates(graph, user, scoring)
     if ablation == _UNSMOOTHED:
         _unsmooth(graph, user, scoring)
     write_list(graph, user, scoring, draft)
-    clear_tags(graph, user, scoring)
+    clear_tags(graph, user, scoring.likelihood)
 
 
 @step
 def _unsmooth(graph: Graph, user: int, scoring: Scoring) -> None:
     """P(T|i) = Π x(i,k) / Σ x(j,k), over the tags that some candidate has."""
-    scoring.denominator = 0.0
+    totals, scoring.denominator = scoring.likelihood.totals, 0.0
     for place, candidate in enumerate(each_candidate(scoring.candidates)):
         logarithm = math.log(candidate.weight / scoring.prior_total)
         for tag in row(graph.user_tags, user):
-            if scoring.tag_totals[tag.key] > 0:
+            if totals[tag.key] > 0:
                 x = damped(get(graph.item_tags, candidate.item, tag.key))
                 if x == 0:
                     logarithm = LOG_OF_ZERO
                     break
-                logarithm += math.log(x / scoring.tag_totals[tag.key])
-        scoring.numerators[place] = logarithm
+                logarithm += math.log(x / totals[tag.key])
+        numerator = scoring.likelihood.numerators[place]
+        numerator.product, numerator.logarithm = 1.0, logarithm

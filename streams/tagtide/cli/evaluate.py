@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from tagtide.cli import reading
 from tagtide.cli.options import AsJson, Config
 
 commands = typer.Typer()
@@ -57,6 +58,13 @@ def evaluate(
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Decides all chance.")] = 0,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report here.")] = None,
     as_json: AsJson = False,
+    user: reading.Owner = None,
+    public: reading.Public = False,
+    canonical_urls: reading.CanonicalUrls = False,
+    columns: reading.Columns = None,
+    tag_separator: reading.TagSeparator = None,
+    dates: reading.Dates = None,
+    encoding: reading.Encoding = "utf-8",
     config: Config = None,
 ) -> None:
     """Measure how good the lists are on held-out bookmarks."""
@@ -74,6 +82,16 @@ def evaluate(
     from tagtide.report.sources import VectorChoice
     from tagtide.settings import load_settings
 
-    data = DataChoice(paths or [], train, test, split or SplitBy.newest, share or 0.2, at, sample)
+    options = reading.import_options(
+        user=user,
+        public=public,
+        canonical_urls=canonical_urls,
+        columns=columns,
+        tag_separator=tag_separator,
+        dates=dates,
+        encoding=encoding,
+    )
+    split_by = split or SplitBy.newest
+    data = DataChoice(paths or [], train, test, split_by, share or 0.2, at, sample, options)
     words = VectorChoice(vectors, corpus, encoder)
     run_evaluation(data, words, load_settings(config).model, seed, replay, html, as_json)

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
-from tagtide.importers import Tally, UnreadableInput, read_events
+from tagtide.importers import ImportOptions, Tally, read_events
 from tagtide_core.errors import TagtideError
 from tagtide_core.evaluation import splits
 from tagtide_core.evaluation.splits import Split
@@ -21,6 +22,7 @@ class DataChoice:
     share: float
     at: str | None
     sample: int | None
+    options: ImportOptions
 
     @property
     def files(self) -> list[Path]:
@@ -29,8 +31,9 @@ class DataChoice:
     def read(self, tally: Tally, seed: int, replaying: bool) -> tuple[list[Event], Split]:
         """All the events, and their split."""
         moment, began = self._moment(), datetime.now(UTC)
-        events = _read(self.paths or self.files[:1], tally)
-        held_out = _read([self.test], tally) if self.test else []
+        read = partial(read_events, options=self.options, tally=tally)
+        events = list(read(*self.paths or self.files[:1]))
+        held_out = list(read(self.test)) if self.test else []
         if self.paths and self.split_by != "random":
             splits.require_times(splits.saves_in(events), began)
         elif replaying:
@@ -53,15 +56,3 @@ class DataChoice:
             raise TagtideError(
                 f"--at: {self.at!r} is not a time; write 2024-06-01 or 2024-06-01T12:00Z"
             ) from None
-
-
-def _read(paths: list[Path], tally: Tally) -> list[Event]:
-    try:
-        return list(read_events(*paths, tally=tally))
-    except UnreadableInput as error:
-        if " --" not in str(error):
-            raise
-        raise TagtideError(
-            f"{error}\nThat option belongs to import: "
-            "tagtide import --print OPTIONS FILE | tagtide evaluate -"
-        ) from None
