@@ -8,16 +8,8 @@ import pytest
 from tagtide import Recommender
 from tagtide_core.discovery import Discovery
 from tests.reference import resolve
+from tests.support.communities import follow, save
 from tests.support.random_events import random_history
-
-
-def save(user, item, *tags, **fields):
-    return {"type": "bookmark", "user": user, "item": item, "tags": list(tags), **fields}
-
-
-def follow(user, target):
-    return {"type": "follow", "user": user, "target": target}
-
 
 SITE = [
     follow("ana", "ben"),

@@ -7,7 +7,7 @@ from tagtide_core.graph.tables import Graph
 from tagtide_core.native.arrays import grown
 from tagtide_core.native.best import Best, offer, picks, reset
 from tagtide_core.native.bundle import Bundle, Floats
-from tagtide_core.native.compile import step
+from tagtide_core.native.compile import lean_step, step
 from tagtide_core.native.rows import size
 
 POOL = 80
@@ -46,7 +46,7 @@ def draw_circle(graph: Graph, taste: Taste, people: People, circle: Circle) -> N
     _keep_within_budget(graph, circle)
 
 
-@step
+@lean_step
 def _keep_within_budget(graph: Graph, circle: Circle) -> None:
     members = picks(circle.members)
     kept = circle.bookmarks = 0

@@ -15,7 +15,7 @@ from tagtide_core.graph.damping import damped
 from tagtide_core.graph.tables import FOLLOWER, Graph
 from tagtide_core.native.best import Best, picks
 from tagtide_core.native.bundle import Bundle, Records
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 from tagtide_core.native.rows import get, row, size
 
 SAVERS_BUDGET = 8000
@@ -74,7 +74,7 @@ def _friendship(relation: int) -> float:
     return 0.5 if relation == FOLLOWER else 1.0
 
 
-@step
+@lean_step
 def _rows_within_reach(graph: Graph, taste: Taste, people: People) -> int:
     savers = links = 0
     for bookmark in picks(taste.history):
@@ -84,7 +84,7 @@ def _rows_within_reach(graph: Graph, taste: Taste, people: People) -> int:
     return min(savers, SAVERS_BUDGET) + min(links, LINKS_BUDGET)
 
 
-@step
+@lean_step
 def _meet_savers(graph: Graph, taste: Taste, people: People) -> None:
     met, ties, budget = people.met, people.ties, SAVERS_BUDGET
     for at, bookmark in enumerate(picks(taste.history)):
@@ -101,7 +101,7 @@ def _meet_savers(graph: Graph, taste: Taste, people: People) -> None:
                 tie.rare_overlap += rare
 
 
-@step
+@lean_step
 def _meet_friends(graph: Graph, user: int, hub_degree: int, people: People) -> None:
     met, ties, budget = people.met, people.ties, LINKS_BUDGET
     for friend in picks(people.friends):
@@ -115,7 +115,7 @@ def _meet_friends(graph: Graph, user: int, hub_degree: int, people: People) -> N
                 ties[enroll(met, other.key, 0.0)].common_friends += weight
 
 
-@step
+@lean_step
 def _scale_overlaps(graph: Graph, taste: Taste, people: People) -> None:
     squares = 0.0
     for at in range(taste.history.size):
@@ -138,7 +138,7 @@ def thinning(bookmarks: int) -> float:
     return 1 / math.sqrt(bookmarks + 5)
 
 
-@step
+@lean_step
 def tag_similarity(graph: Graph, taste: Taste, other: int) -> float:
     """The cosine of the user's tag weights and another's damped tag counts."""
     tags, interests, dot = taste.tags, taste.interests, 0.0

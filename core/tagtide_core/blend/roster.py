@@ -3,13 +3,15 @@
 import numpy as np
 
 from tagtide_core.native.arrays import Array, grown, part
-from tagtide_core.native.best import Best, offer, reset
+from tagtide_core.native.best import Best, offer, picks, reset
 from tagtide_core.native.bundle import Bundle, Floats, Ints
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 from tagtide_core.native.names import Names
 
 ABSENT = 0
 _BUCKETS = 512
+_MARGIN = 1e-8
+"""More than rounding moves a weight by."""
 
 
 class Roster(Bundle):
@@ -63,25 +65,49 @@ def blank(array: Array, size: int) -> Array:
 @step
 def choose(best: Best, roster: Roster, names: Names, limit: int) -> None:
     """Fill `best` with the heaviest of those that weigh above 0. A pick's note is its place."""
+    weights = part(roster.weights, 0, roster.size + 1)
     reset(best, limit)
+    _offer_between(best, roster, names, _contested(weights, limit)[0], np.inf)
+
+
+@step
+def narrow(roster: Roster, names: Names, limit: int, best: Best) -> None:
+    """Keep only those that `choose` would take. They get new places, in no order, and no weight."""
     weights, numbers = part(roster.weights, 0, roster.size + 1), roster.numbers
-    floor = _floor(weights, limit) if roster.size > limit else 0.0
+    low, high = _contested(weights, limit)
+    reset(best, limit - int(np.count_nonzero(weights > high)))
+    _offer_between(best, roster, names, low, high)
+    for pick in picks(best):
+        weights[pick.note] = np.inf
+    places, kept = roster.places, 0
     for place in range(1, len(weights)):
-        if weights[place] > floor:
+        number, stays = numbers[place], weights[place] > high
+        weights[place] = 0.0
+        numbers[np.uint32(kept + 1)] = number
+        kept += stays
+        places[np.uint32(number)] = kept * stays
+    roster.size = kept
+
+
+@lean_step
+def _offer_between(best: Best, roster: Roster, names: Names, low: float, high: float) -> None:
+    weights, numbers = part(roster.weights, 0, roster.size + 1), roster.numbers
+    for place in range(1, len(weights)):
+        if low < weights[place] <= high:
             offer(best, names, numbers[place], weights[place], 0, place)
 
 
 @step
-def _floor(weights: Floats, limit: int) -> float:
-    """A weight safely below the heaviest `limit`, which spares sorting the others in and out."""
-    heaviest = 1e-9
+def _contested(weights: Floats, limit: int) -> tuple[float, float]:
+    """A narrow range: what is heavier is among the heaviest `limit`, and what is lighter is not."""
+    heaviest = _MARGIN
     for weight in weights:
         heaviest = max(heaviest, weight)
     counts, scale = np.zeros(_BUCKETS + 1, np.int32), _BUCKETS / heaviest
     for weight in weights:
         counts[np.uint32(max(weight, 0.0) * scale)] += 1
-    for bucket in range(_BUCKETS, 0, -1):
+    bucket = _BUCKETS
+    while bucket > 0 and counts[bucket] < limit:
         limit -= counts[bucket]
-        if limit <= 0:
-            return max(bucket / scale - 1e-8, 0.0)
-    return 0.0
+        bucket -= 1
+    return max(bucket / scale - _MARGIN, 0.0), (bucket + 1) / scale + _MARGIN

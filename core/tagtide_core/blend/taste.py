@@ -11,7 +11,7 @@ from tagtide_core.graph.tables import Graph
 from tagtide_core.native.arrays import grown, part
 from tagtide_core.native.best import Best, picks
 from tagtide_core.native.bundle import Bundle, Floats, Records
-from tagtide_core.native.compile import inline_step, step
+from tagtide_core.native.compile import inline_step, lean_step, step
 from tagtide_core.native.names import Names
 from tagtide_core.native.rows import get, row, size
 
@@ -77,7 +77,7 @@ def _weigh_history(graph: Graph, user: int, taste: Taste) -> None:
             first = end
 
 
-@step
+@lean_step
 def _note_tags(graph: Graph, user: int, taste: Taste) -> None:
     tags, interests = taste.tags, taste.interests
     for tag in row(graph.user_tags, user):
@@ -91,7 +91,7 @@ def _note_tags(graph: Graph, user: int, taste: Taste) -> None:
             interest.recent += share * damped(tag.value) * recency
 
 
-@step
+@lean_step
 def _favour_rare_tags(graph: Graph, taste: Taste) -> None:
     """Weigh by rarity squared, once for each side of a cosine, and give two columns length 1."""
     interests, numbers = part(taste.interests, 0, taste.tags.size + 1), taste.tags.numbers
