@@ -1,0 +1,1 @@
+"""Fit the rankers' settings to a platform's own data."""

@@ -1,0 +1,59 @@
+"""A split, loaded once, on which any settings can be tried."""
+
+import random
+from collections.abc import Iterable
+from itertools import islice
+
+from tagtide_core.engine import Engine
+from tagtide_core.evaluation.hits import ndcg
+from tagtide_core.evaluation.splits import Split
+from tagtide_core.graph.lookup import names_of, number_of, value_of
+from tagtide_core.ranking.lister import Lister
+from tagtide_core.settings import ModelSettings
+from tagtide_schemas.events import BookmarkEvent, Event
+
+MOST_USERS = 3000
+_BATCH = 20_000
+
+
+def loaded(events: Iterable[Event]) -> Engine:
+    engine, remaining = Engine(None, ModelSettings()), iter(events)
+    while batch := list(islice(remaining, _BATCH)):
+        engine.apply(batch)
+    return engine
+
+
+def public_part(events: Iterable[Event]) -> list[Event]:
+    """What stands after all the events, without anything private, removed or erased."""
+    with loaded(events) as engine:
+        saved, users, items = engine.graph.saved, engine.graph.users, engine.graph.items
+        return [
+            event
+            for event in engine.events()
+            if not isinstance(event, BookmarkEvent)
+            or value_of(saved, number_of(users, event.user), number_of(items, event.item))
+        ]
+
+
+class Trial:
+    """On a large platform a sample of the users is tested; all of them are in the graph."""
+
+    def __init__(self, split: Split, seed: int = 0) -> None:
+        with loaded(split.train) as engine:
+            self.graph = engine.graph
+        users = random.Random(seed).sample(list(split.test), min(len(split.test), MOST_USERS))
+        self.test = {user: split.test[user] for user in sorted(users)}
+
+    def ndcgs(self, model: ModelSettings) -> list[float]:
+        """For each tested user, of the list that these settings would publish."""
+        lister, user_names, item_names = (
+            Lister(self.graph, model),
+            self.graph.users,
+            self.graph.items,
+        )
+        scores = []
+        for user, wanted in self.test.items():
+            lister.make(number_of(user_names, user))
+            listed = lister.draft.entries["item"][: lister.draft.size]
+            scores.append(ndcg(names_of(item_names, listed), wanted, model.top))
+        return scores
