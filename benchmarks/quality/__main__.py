@@ -1,0 +1,89 @@
+"""Print the tables of docs/blend.md and docs/discovery.md."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.quality import cost, discovery, rankers
+from benchmarks.quality.scenarios import scenarios
+from benchmarks.workloads.synthetic import paper_shaped, wide
+from tagtide.importers import read_events
+from tagtide_core.settings import ModelSettings
+from tagtide_core.tuning.tune import tune
+from tagtide_schemas import Event
+
+DATASETS = {"Last.fm": "lastfm", "Delicious": "delicious"}
+Data = dict[str, list[list[Event]]]
+"""By name: the training events and the test events."""
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def header(*cells: str) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def ranking_table(data: Data) -> None:
+    header("Data", "Split", "Users", *rankers.COLUMNS, "Over the best peer")
+    for name, (train, test) in data.items():
+        for scenario in scenarios(train, test):
+            row(name, scenario.name, *rankers.compare(scenario))
+
+
+def cost_table(data: Data) -> None:
+    tuned = tune(next(iter(data.values()))[0], ModelSettings()).contenders[-1].model
+    varied = tuned.model_copy(update={"blend": tuned.blend.model_copy(update={"diversity": 0.3})})
+    models = [ModelSettings(), ModelSettings(ranker="blend"), tuned, varied]
+    workloads: dict[str, Iterable[Event]] = {
+        name: train + test for name, (train, test) in data.items()
+    }
+    for platform in (paper_shaped(2_000, seed=2027), wide(20_000, seed=2027)):
+        workloads[f"Synthetic: {platform.name}"] = platform.history()
+    header("Data", "rscore", "blend", "blend, tuned", "with diversity")
+    for name, events in workloads.items():
+        base, *others = cost.microseconds(events, models)
+        row(name, f"{base:.0f} µs", *(f"{time:.0f} µs ({time / base:.1f}x)" for time in others))
+
+
+def discovery_table(data: Data) -> None:
+    header("Data", "Task", "Method", "Recall")
+    for name, (train, test) in data.items():
+        tasks = {
+            f"{discovery.TAGS} tags": discovery.tag_recall(train, test),
+            f"{discovery.PEOPLE} people": discovery.follow_recall(train, seed=0),
+        }
+        for task, recalls in tasks.items():
+            for method, recall in recalls.items():
+                row(name, task, method, f"{recall:.3f}")
+
+
+TABLES = {"ranking": ranking_table, "cost": cost_table, "discovery": discovery_table}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.quality", description=__doc__)
+    parser.add_argument("table", choices=TABLES)
+    parser.add_argument("--only", choices=DATASETS.values(), help="one data set")
+    default = Path(__file__).parents[3] / "shared/data/splits"
+    parser.add_argument("--datasets", type=Path, default=default, metavar="DIR")
+    given = parser.parse_args()
+    data = {
+        name: [
+            list(read_events(given.datasets / f"{stem}.{part}.jsonl.gz"))
+            for part in ("train", "test")
+        ]
+        for name, stem in DATASETS.items()
+        if given.only in (None, stem)
+    }
+    with threadpool_limits(1):
+        TABLES[given.table](data)
+
+
+if __name__ == "__main__":
+    main()
