@@ -6,6 +6,7 @@ Reads the workload as JSON, and writes the seconds that a bookmark and a list ta
 import json
 import sys
 import time
+from collections import Counter
 
 from rtrec.models import SLIM
 
@@ -17,8 +18,11 @@ def main() -> None:
     history, saves = ([(*pair, 1.7e9, 1.0) for pair in given[key]] for key in ("history", "saves"))
     clock = getattr(time, given["clock"])
     model = SLIM(nn_feature_selection=50)
-    model.add_interactions(history)
-    model.bulk_fit(progress_bar=False)
+    # The L1 penalty leaves every weight of a rarer item at zero, and fitting those takes minutes.
+    fewest = model.model.alpha * model.model.l1_ratio * len({save[0] for save in history})
+    savers = Counter(save[1] for save in history)
+    model.add_interactions([save for save in history if savers[save[1]] < fewest])
+    model.fit([save for save in history if savers[save[1]] >= fewest], progress_bar=False)
 
     start = clock()
     for save in saves[REFITS:]:

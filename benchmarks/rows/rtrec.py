@@ -17,9 +17,9 @@ ENVIRONMENT = ROOT / ".cache" / "rtrec"
 
 
 def run(bench: Bench) -> Outcome:
-    name = bench.size("lastfm", "paper")
+    name = "lastfm"
     platform, saves = bench.platform(name), sample_saves(bench, name)
-    users, items = platform.saves[: bench.size(None, 2)].nonzero()
+    users, items = platform.saves.nonzero()
     workload = {
         "history": list(zip(users.tolist(), items.tolist(), strict=True)),
         "saves": [(save.user, save.item) for save in saves],

@@ -8,7 +8,7 @@ from tagtide.importers import read_events
 from tagtide_core.engine import Engine
 from tagtide_core.evaluation import experiment, vectors
 from tagtide_core.evaluation.experiment import evaluate
-from tagtide_core.evaluation.hits import ndcg
+from tagtide_core.evaluation.hits import mean_ndcg, ndcg
 from tagtide_core.evaluation.splits import moment_for, split_at, split_given, split_newest
 from tagtide_core.evaluation.vectors import WordVectors
 from tagtide_core.settings import ModelSettings
@@ -99,3 +99,14 @@ def test_rscore_has_its_known_ndcg_on_the_public_splits(name, known, monkeypatch
     split = split_given(*(list(read_events(path)) for path in parts))
     found, _ = evaluate(split, ModelSettings(fill=False), NO_VECTORS)
     assert round(found.models["rscore"]["ndcg"], 4) == known
+
+
+def test_the_configured_ranker_is_reported_beside_rscore():
+    split, model = split_newest(parsed(community())), ModelSettings(ranker="blend")
+    found, _ = evaluate(split, model, NO_VECTORS)
+    with Engine(None, model) as engine:
+        engine.apply(split.train)
+        served = mean_ndcg(lambda u: [e.item for e in engine.recommend(u).items], split.test, 25)
+    alone, _ = evaluate(split, ModelSettings(), NO_VECTORS)
+    assert (found.served, found.models["blend"]["ndcg"]) == ("blend", approx(served))
+    assert found.models["rscore"]["ndcg"] == alone.models["rscore"]["ndcg"] != approx(served)
