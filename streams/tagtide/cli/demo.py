@@ -16,7 +16,7 @@ def demo(port: Port = None, config: Config = None) -> None:
     shown_as = {"demo": True, "label": "Synthetic community"}
     settings = load_settings(config, http={"port": port, **shown_as})
     typer.echo(
-        "Starting. The first start compiles Tagtide's kernels, which takes about a minute; "
+        "Starting. The first start compiles Tagtide's kernels, which takes a minute or two; "
         "later ones take seconds.",
         err=True,
     )

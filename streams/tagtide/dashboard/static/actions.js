@@ -38,13 +38,14 @@ export async function save(user, item) {
   await act({ type: "bookmark", user, item, tags, private: false }, "unbookmark", message);
 }
 
-export const dismiss = (user, item) => act({ type: "dismiss", user, item }, "undismiss", "Dismissed.");
+export const dismiss = (user, item) =>
+  act({ type: "dismiss", user, item }, "undismiss", "Dismissed.");
 
 export const follow = (user, target) =>
   act({ type: "follow", user, target }, "unfollow", `Following ${target}.`);
 
 byId("misspell").addEventListener("click", () =>
-  send({ type: "bookmark", user: "you", item: "https://diary.example/", privat: true }).catch((error) =>
-    toast(`Rejected: ${error.message}`),
+  send({ type: "bookmark", user: "you", item: "https://diary.example/", privat: true }).catch(
+    (error) => toast(`Rejected: ${error.message}`),
   ),
 );

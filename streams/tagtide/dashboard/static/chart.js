@@ -72,11 +72,15 @@ export class Chart {
       line.setAttribute("d", parts.map((run) => `M${points(run).join(" ")} h0`).join(""));
       area.setAttribute("d", parts.map(closed).join(""));
     }
-    draw(this.scale, [top, top / 4, 0], (marks) => marks.map((mark) => html("span", {}, this.format(mark))));
+    draw(this.scale, [top, top / 4, 0], (marks) =>
+      marks.map((mark) => html("span", {}, this.format(mark))),
+    );
 
     const pointed = this.#pointer !== null && samples.find((sample) => x(sample) >= this.#pointer);
     this.cursor.setAttribute("d", pointed ? `M${x(pointed)},0 V100` : "");
-    this.when.textContent = pointed ? clock(pointed.at * 1000) : `last ${duration(Math.round(span))}`;
+    this.when.textContent = pointed
+      ? clock(pointed.at * 1000)
+      : `last ${duration(Math.round(span))}`;
     for (const { key, figure } of this.series) {
       const sample = pointed || samples.findLast((each) => each[key] !== null);
       figure.textContent = (sample?.[key] ?? null) === null ? "–" : this.format(sample[key]);

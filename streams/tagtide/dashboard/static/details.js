@@ -36,13 +36,27 @@ function terms({ score, prior, log_likelihood, candidates, savers, tags }) {
     term(`Base, among ${candidates} candidates`, log_likelihood - fromTags),
     term(`Saved by ${savers.length} of the neighbors`, Math.log(prior)),
     shown.map(({ tag, gain }) => term(["Tagged ", chip(tag)], gain)),
-    rest.length > 0 && term("Other tags", rest.reduce((sum, { gain }) => sum + gain, 0)),
+    rest.length > 0 &&
+      term(
+        "Other tags",
+        rest.reduce((sum, { gain }) => sum + gain, 0),
+      ),
     term("Score", score),
   );
 }
 
 const similar = ({ items }) =>
-  items.length > 0 && html("ul", {}, items.map(({ item, title }) => html("li", {}, title || item)));
+  items.length > 0 &&
+  html(
+    "ul",
+    {},
+    items.map(({ item, title }) => html("li", {}, title || item)),
+  );
 
 const suggested = ({ tags }) =>
-  tags.length > 0 && html("div", { class: "chips" }, tags.map(({ tag }) => chip(tag)));
+  tags.length > 0 &&
+  html(
+    "div",
+    { class: "chips" },
+    tags.map(({ tag }) => chip(tag)),
+  );

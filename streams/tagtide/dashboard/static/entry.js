@@ -33,7 +33,12 @@ export class EntryRow {
         onpointerenter: () => highlight(this.#via),
         onpointerleave: () => highlight([]),
       },
-      html("div", { class: "summary" }, html("p", { class: "heading" }, this.title, this.source), this.reasons),
+      html(
+        "div",
+        { class: "summary" },
+        html("p", { class: "heading" }, this.title, this.source),
+        this.reasons,
+      ),
       html(
         "div",
         { class: "actions demo-only" },

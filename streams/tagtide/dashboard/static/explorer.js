@@ -38,16 +38,17 @@ async function showUser() {
     stream = listStream(user);
     stream.onmessage = ({ data }) => showList(JSON.parse(data));
   }
-  const [{ tags }, { neighbors }, { users }] = await Promise.all([
-    about(asked, "tags", { limit: 14 }),
-    about(asked, "neighbors"),
-    about(asked, "who-to-follow", { limit: 4 }),
+  const panel = (path, query, show) =>
+    about(asked, path, query).then((answer) => asked === user && show(answer));
+  await Promise.all([
+    panel("tags", { limit: 14 }, showTags),
+    panel("neighbors", {}, ({ neighbors }) => showGraph(user, neighbors)),
+    panel("who-to-follow", { limit: 4 }, ({ users }) => showPeople(user, users)),
   ]);
-  if (asked !== user) return;
-  showGraph(user, neighbors);
-  draw(byId("tags"), tags, () => tags.map(({ tag, count }) => chip(tag, count)));
-  showPeople(user, users);
 }
+
+const showTags = ({ tags }) =>
+  draw(byId("tags"), tags, () => tags.map(({ tag, count }) => chip(tag, count)));
 
 async function suggestUsers(prefix) {
   const { users } = await get("users", { prefix });

@@ -57,7 +57,10 @@ function place({ user, adj, relation }, side, height, closeness) {
   const x = CENTER.x + side * (118 - 52 * closeness) * Math.sqrt(1 - 0.8 * height ** 2);
   const y = CENTER.y + height * 132;
   const radius = 4 + 4.5 * closeness;
-  edge.setAttribute("d", `M${CENTER.x},${CENTER.y} Q${CENTER.x + (x - CENTER.x) * 0.3},${y} ${x},${y}`);
+  edge.setAttribute(
+    "d",
+    `M${CENTER.x},${CENTER.y} Q${CENTER.x + (x - CENTER.x) * 0.3},${y} ${x},${y}`,
+  );
   edge.setAttribute("class", `edge ${relation}`);
   edge.style.strokeWidth = 1 + 1.8 * closeness;
   node.setAttribute("class", `node ${relation}`);
@@ -70,8 +73,14 @@ function place({ user, adj, relation }, side, height, closeness) {
 
 function add(user) {
   const letters = [...user];
-  const name = letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL - 1).join("")}…` : user;
-  const parts = { edge: svg("path"), dot: svg("circle"), label: svg("text", {}, name), tip: svg("title") };
+  const name =
+    letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL - 1).join("")}…` : user;
+  const parts = {
+    edge: svg("path"),
+    dot: svg("circle"),
+    label: svg("text", {}, name),
+    tip: svg("title"),
+  };
   parts.node = svg("a", { href: userAddress(user) }, parts.tip, parts.dot, parts.label);
   edges.append(parts.edge);
   nodes.append(parts.node);

@@ -17,7 +17,9 @@ function setAiming(now) {
   aiming = now;
   if (released && newest) showList(newest);
 }
-list.addEventListener("pointermove", ({ target }) => setAiming(Boolean(target.closest("button, a"))));
+list.addEventListener("pointermove", ({ target }) =>
+  setAiming(Boolean(target.closest("button, a"))),
+);
 for (const type of ["pointerleave", "click"]) list.addEventListener(type, () => setAiming(false));
 
 export function clearList() {
@@ -44,11 +46,13 @@ export function showList(listed) {
     if (!rows.has(entry.item)) rows.set(entry.item, new EntryRow(listed.user, entry.item));
     const row = rows.get(entry.item);
     row.show(entry);
-    if (list.children[index] !== row.element) list.insertBefore(row.element, list.children[index] ?? null);
+    if (list.children[index] !== row.element)
+      list.insertBefore(row.element, list.children[index] ?? null);
   });
 
   if (list.contains(focused)) focused.focus({ preventScroll: true });
-  byId("list-note").textContent = `changed at ${clock(listed.computed_at)} · click a title for details`;
+  byId("list-note").textContent =
+    `changed at ${clock(listed.computed_at)} · click a title for details`;
   if (before.size && !stillness.matches) animateFrom(before);
 }
 
@@ -59,6 +63,7 @@ function animateFrom(before) {
       continue;
     }
     const moved = before.get(element) - element.offsetTop;
-    if (moved) element.animate({ translate: [`0 ${moved}px`, "0 0"] }, { duration: 350, easing: "ease" });
+    if (moved)
+      element.animate({ translate: [`0 ${moved}px`, "0 0"] }, { duration: 350, easing: "ease" });
   }
 }

@@ -23,9 +23,9 @@ export function showPeople(user, people) {
 const reasons = ({ source, follows_you, shared_items, tags, via }) =>
   [
     follows_you && "already a follower",
-    tags.length && `also into ${tags.join(", ")}`,
+    tags.length && `also into ${tags.slice(0, 2).join(", ")}`,
     shared_items && `${shared_items} ${shared_items > 1 ? "items" : "item"} in common`,
-    via.length && `knows ${via.join(", ")}`,
+    via.length && `knows ${via[0]}`,
     source === "popular" && "popular",
   ]
     .filter(Boolean)

@@ -12,7 +12,11 @@ const charts = [
   new Chart({
     title: "Throughput",
     unit: "a second",
-    series: { events_per_second: "events in", lists_per_second: "lists out", rejects_per_second: "rejects" },
+    series: {
+      events_per_second: "events in",
+      lists_per_second: "lists out",
+      rejects_per_second: "rejects",
+    },
     format: count,
     floor: 20,
   }),
@@ -53,7 +57,9 @@ export async function refreshWorker() {
   byId("label").textContent = status.label;
   byId("mode").textContent = `${status.mode} mode, ${status.ranker} ranker`;
   draw(byId("counts"), status.state, counts);
-  draw(byId("rejects"), status.rejects.slice(0, REJECTS_SHOWN), (rejects) => rejects.map(rejectRow));
+  draw(byId("rejects"), status.rejects.slice(0, REJECTS_SHOWN), (rejects) =>
+    rejects.map(rejectRow),
+  );
   samples = [...samples, ...status.history].slice(-SAMPLES_KEPT);
   for (const chart of charts) chart.show(samples);
   return status;
