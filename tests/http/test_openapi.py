@@ -38,7 +38,7 @@ async def test_every_json_route_answers_as_described(api):
         if "application/json" in success.get("content", {}):
             check(document, success, await api.read(path.format(user="ana"), item="c"))
             checked += 1
-    assert checked >= 8
+    assert checked >= 11
 
 
 async def test_the_manual_names_every_route(api):

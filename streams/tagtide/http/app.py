@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
-from tagtide.http import events, lists, status, streams, users
+from tagtide.http import discovery, events, lists, status, streams, users
 from tagtide.http.answers import REFERENCE, Failure, content, described, failure
 from tagtide.http.envelope import Envelope
 from tagtide.http.guard import Guard
@@ -37,10 +37,10 @@ def create_app(node: Node) -> ASGIApp:
         },
     )
     app.state.node = node
-    for module in (lists, events, streams, users, status):
+    for module in (lists, events, streams, users, discovery, status):
         app.include_router(module.router)
     app.add_api_route("/", dashboard, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=DASHBOARD, check_dir=False), name="static")
+    app.mount("/static", StaticFiles(directory=DASHBOARD), name="static")
     _complete_openapi(app)
     return Envelope(Guard(app, node.settings.http), node.monitor.metrics)
 
