@@ -17,7 +17,7 @@ from tagtide.report.figures import ORANGE, STYLE, TEAL
 def speedups(figures: Sequence[Figure], path: Path) -> None:
     canvas = Canvas((10, 0.9 + 0.36 * len(figures)), layout="constrained")
     axes = canvas.subplots()
-    labels = [f"{figure.measure}\nagainst {figure.against}" for figure in figures]
+    labels = [f"{figure.measure}\nagainst {figure.against}".replace("`", "") for figure in figures]
     ratios = [figure.ratio or 0 for figure in figures]
     targets = [figure.at_least or 0 for figure in figures]
     axes.barh(labels, ratios, color=[TEAL if figure.met else ORANGE for figure in figures])

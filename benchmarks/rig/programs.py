@@ -68,6 +68,7 @@ class Worker(Program):
 
     def __init__(self, kafka: KafkaSettings, folder: Path, ranker: str = "rscore") -> None:
         self.kafka, self.port = kafka, free_port()
+        self.resident_when_ready = 0
         self.url = f"http://127.0.0.1:{self.port}"
         super().__init__(
             folder.with_suffix(".log"),
@@ -90,3 +91,4 @@ class Worker(Program):
                     await asyncio.sleep(0.1)
 
         await self.during(poll())
+        self.resident_when_ready = self.resident_bytes()

@@ -34,7 +34,7 @@ async def run(bench: Bench) -> Outcome:
         probing(worker, users, avoid=famous) as probes,
         open_producer(kafka := worker.kafka) as producer,
     ):
-        resident = worker.resident_bytes()
+        resident = worker.resident_bytes() - worker.resident_when_ready
         quiet, _ = await asyncio.gather(
             probes.run(producer, probe_rate, seconds),
             drive(producer, kafka, ordinary, rate, seconds),
