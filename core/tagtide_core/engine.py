@@ -1,6 +1,5 @@
 """The engine: events in, lists out. Every way of running Tagtide goes through it."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -91,7 +90,6 @@ class Engine:
         """
         self._check_usable()
         merge = Merge(self._store, events)
-        deque(merge.run(), maxlen=0)
         writes = merge.writes
         if notes:
             writes += [_note(name, value) for name, value in notes.items()]

@@ -54,7 +54,7 @@ class Recommender:
 
     def apply(self, events: Iterable[Mapping[str, Any] | Event]) -> None:
         """Take in events. If some are invalid, the rest count and `RejectedEvents` is raised."""
-        if isinstance(events, dict | str | bytes):
+        if isinstance(events, dict):
             raise TypeError("apply takes an iterable of events; put a single event in a list")
         batch: list[Event] = []
         reasons = {}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from tagtide_core.facts.batch import Positions
 from tagtide_core.facts.bookmark import BookmarkFacts
 from tagtide_core.facts.item import ItemFacts
 from tagtide_core.facts.link import LinkFacts
@@ -21,10 +22,13 @@ def outdone(store: Store, events: Sequence[Event]) -> list[bool]:
     outdone. So all outdone events can be dropped at once, and the rest still give the same facts.
     """
     verdicts = [False] * len(events)
-    for facts, positions in Merge(store, events).run():
+
+    def judge(facts: Facts, positions: Positions) -> None:
         surviving = times_in(facts)
         for position in positions:
             verdicts[position] = surviving.isdisjoint(times_in(_alone(facts, events[position])))
+
+    Merge(store, events, judge)
     return verdicts
 
 

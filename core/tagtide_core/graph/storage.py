@@ -2,7 +2,7 @@
 
 import secrets
 from array import array
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 
 import numpy as np
 
@@ -27,7 +27,7 @@ _ROW_TABLES = (
 )
 _TABLES = _NAME_TABLES + _ROW_TABLES
 _CELL_BYTES = CELL.itemsize
-_LOAD_CHUNK = 50_000
+_LOAD_CHUNK = 4096
 
 
 @step
@@ -65,8 +65,8 @@ class GraphStorage:
         found = False
         for place, table in enumerate(_TABLES):
             records = self._store.scan(table)
-            while chunk := list(islice(records, _LOAD_CHUNK)):
-                keys, values = zip(*chunk, strict=True)
+            while chunk := list(chain.from_iterable(islice(records, _LOAD_CHUNK))):
+                keys, values = chunk[::2], chunk[1::2]
                 numbers = np.frombuffer(b"".join(keys), ">u4").astype(np.int64)
                 ends = array("q", accumulate(map(len, values)))
                 _restore(graph, place, numbers, ends, bytearray().join(values))

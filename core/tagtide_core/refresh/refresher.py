@@ -104,6 +104,7 @@ class Refresher:
         while self.pending:
             allow(self._turns, len(self._users) + 1)
             yield from self.refresh()
+        allow(self._turns, 0)
 
     @property
     def pending(self) -> int:

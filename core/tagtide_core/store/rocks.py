@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from tagtide_core.store.base import Store, Table, Write
 from tagtide_core.store.folder import TABLES, is_data_folder, make_folder, write_format
 
 _MEBIBYTE = 1 << 20
+_SCAN_CHUNK = 256
 
 
 class RocksStore(Store):
@@ -41,19 +43,19 @@ class RocksStore(Store):
         return values
 
     def scan(self, table: Table, owner: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        return chain.from_iterable(self._chunks(table, owner))
+
+    def _chunks(self, table: Table, owner: bytes) -> Iterator[list[tuple[bytes, bytes]]]:
         with self._explained():
-            key = owner
+            records, last = self._tables[table].items(from_key=owner), owner
             if owner:
-                for key, value in self._tables[table].items(from_key=owner):
-                    if not key.startswith(owner):
-                        return
-                    yield key, value
-            else:
-                for key, value in self._tables[table].items():
-                    yield key, value
+                records = takewhile(lambda record: record[0].startswith(owner), records)
+            while chunk := list(islice(records, _SCAN_CHUNK)):
+                last = chunk[-1][0]
+                yield chunk
             # `items` ends silently at a damaged block. A raw iterator tells that from the end.
             probe = self._tables[table].iter()
-            probe.seek(key)
+            probe.seek(last)
             if probe.valid():
                 probe.next()
             probe.status()

@@ -1,0 +1,38 @@
+"""A batch's events, sorted by the record that each one concerns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tagtide_schemas.events import Block, EraseUser, Event, Follow, Item, Unblock, Unfollow, User
+
+_LINK_EVENTS = frozenset({Follow, Unfollow, Block, Unblock})
+_USER_EVENTS = frozenset({User, EraseUser})
+
+Positions = list[int]
+"""The places in the batch of the events that concern one record."""
+
+
+class Batch:
+    def __init__(self, events: Sequence[Event]) -> None:
+        self.events: Sequence[Any] = events
+        self.users: dict[str, Positions] = {}
+        self.items: dict[str, Positions] = {}
+        self.bookmarks: dict[tuple[str, str], Positions] = {}
+        self.links: dict[tuple[str, str], Positions] = {}
+        """By `pair`, so both directions together."""
+        for position, event in enumerate(self.events):
+            kind = type(event)
+            if event.ts is None:
+                raise ValueError("the engine takes dated events; stamp them with a Clock")
+            if kind is Item:
+                self.items.setdefault(event.item, []).append(position)
+            elif kind in _LINK_EVENTS:
+                self.links.setdefault(pair(event.user, event.target), []).append(position)
+            elif kind in _USER_EVENTS:
+                self.users.setdefault(event.user, []).append(position)
+            else:
+                self.bookmarks.setdefault((event.user, event.item), []).append(position)
+
+
+def pair(user: str, other: str) -> tuple[str, str]:
+    return (user, other) if user < other else (other, user)
