@@ -43,7 +43,7 @@ def test_addresses_are_right_whether_escaped_or_not(read, query):
     assert list(result.bookmarks) == [("ana", LINK + "?a=1&copy=2&section=3")]
 
 
-@pytest.mark.parametrize("title", ["<script>", "<title>", "<![x", "a < b"])
+@pytest.mark.parametrize("title", ["<script>", "<title>", "<plaintext>", "<![x", "a < b"])
 def test_markup_in_a_title_hides_no_bookmark(read, title):
     assert len(read(START + entry(title=title) + entry(LINK + "2"), user="ana").bookmarks) == 2
 

@@ -1,5 +1,6 @@
 """The `import` command."""
 
+import gc
 import sys
 from collections import deque
 from collections.abc import Iterable
@@ -55,6 +56,7 @@ def import_files(
         dates=dates,
         encoding=encoding,
     )
+    gc.set_threshold(100_000)  # batches make no cycles, yet the search for them is costly
     console = ImportConsole()
     records = console.tracked(read_records(paths, options, console.tally), total_bytes(paths))
     if show:

@@ -72,9 +72,6 @@ def _unescaped(value: str) -> str:
 
 
 class _LinkParser(HTMLParser):
-    # A title such as "All about <script>" must not hide the bookmarks after it.
-    CDATA_CONTENT_ELEMENTS = RCDATA_CONTENT_ELEMENTS = ()  # type: ignore[misc]
-
     def __init__(self, source: Source) -> None:
         super().__init__()
         self.links: list[tuple[int, Link]] = []
@@ -103,6 +100,9 @@ class _LinkParser(HTMLParser):
 
     def handle_endtag(self, tag: str) -> None:
         self.open_lists -= tag == "dl"
+
+    def set_cdata_mode(self, *arguments: object, **keywords: object) -> None:
+        """A title such as "All about <script>" must not hide the bookmarks after it."""
 
     def parse_marked_section(self, i: int, report: bool = True) -> int:
         return i + len("<![")  # plain text here; some Python versions raise on it
