@@ -9,7 +9,9 @@ import httpx
 import pytest
 
 from tagtide.http import listen
-from tagtide.settings import HttpSettings
+from tagtide.replicas import FACTS_LOG_NOTE
+from tagtide.settings import HttpSettings, ModelSettings
+from tagtide_core.engine import Engine
 from tests.support.api import COMMUNITY, route, save
 from tests.support.server import Server, environment, eventually, serve_command
 
@@ -65,6 +67,12 @@ def test_it_logs_json_without_secrets_or_ids_and_stops_cleanly(tmp_path):
     assert "recommendations" in {record.get("route") for record in records}
     assert records[-1]["message"] == "stopping"
     assert TOKEN not in server.log and "marker" not in server.log
+
+
+def test_a_kafka_workers_folder_is_refused_without_a_broker(tmp_path):
+    with Engine(tmp_path, ModelSettings()) as engine:
+        engine.apply([], notes={FACTS_LOG_NOTE: b"{}"})
+    assert "--broker" in refusal(tmp_path, "--port", 0)
 
 
 def test_a_port_in_use_is_refused_before_a_data_folder_is_made(tmp_path):

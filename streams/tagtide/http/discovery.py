@@ -24,7 +24,7 @@ class WhoToFollow(Struct):
 @get(router, f"{USER}/who-to-follow")
 def who_to_follow(node: Node, asked: FollowQuery) -> WhoToFollow:
     """Users whom this one may want to follow, best first."""
-    return WhoToFollow(asked.user, node.discovery.who_to_follow(asked.user, asked.limit))
+    return WhoToFollow(asked.user, node.engine.discovery.who_to_follow(asked.user, asked.limit))
 
 
 class SimilarQuery(Struct):
@@ -44,7 +44,7 @@ class SimilarItems(Struct):
 @get(router, "/v1/similar-items")
 def similar_items(node: Node, asked: SimilarQuery) -> SimilarItems:
     """Items with the same savers and tags as this one, most alike first."""
-    similar = node.discovery.similar_items(asked.item, asked.limit)
+    similar = node.engine.discovery.similar_items(asked.item, asked.limit)
     titles = node.engine.titles([each.item for each in similar])
     titled = [TitledSimilarItem(**asdict(each), title=titles.get(each.item)) for each in similar]
     return SimilarItems(asked.item, titled)
@@ -64,5 +64,5 @@ class TagSuggestions(Struct):
 @get(router, f"{USER}/tag-suggestions")
 def tag_suggestions(node: Node, asked: TaggingQuery) -> TagSuggestions:
     """Tags that the user may want on their bookmark of this item, best first."""
-    tags = node.discovery.suggest_tags(asked.user, asked.item, asked.limit)
+    tags = node.engine.discovery.suggest_tags(asked.user, asked.item, asked.limit)
     return TagSuggestions(asked.user, asked.item, tags)

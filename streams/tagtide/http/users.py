@@ -1,7 +1,5 @@
 """Look into a user: who is close to them, what they tag, and why an item scores as it does."""
 
-from itertools import islice
-
 from fastapi import APIRouter, HTTPException
 from msgspec import Struct
 
@@ -26,8 +24,7 @@ class Users(Struct):
 @get(router, "/v1/users")
 def users(node: Node, asked: UsersQuery) -> Users:
     """Those who have a list, and whose id begins with `prefix`, in code-point order."""
-    matching = (user for user in node.engine.users() if user.startswith(asked.prefix))
-    return Users(list(islice(matching, asked.limit)))
+    return Users(node.engine.find_users(asked.prefix, asked.limit))
 
 
 class Neighbors(Struct):

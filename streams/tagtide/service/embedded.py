@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tagtide.replicas import refuse_replica
 from tagtide.service.freshness import Change
 from tagtide.service.node import Node, Unavailable
 from tagtide.service.tasks import in_thread
@@ -28,6 +29,7 @@ class EmbeddedNode(Node):
     mode = "embedded"
 
     def __init__(self, engine: Engine, settings: Settings) -> None:
+        refuse_replica(engine)
         super().__init__(engine, settings)
         self.caught_up = True
         self._writes: deque[_Write] = deque()

@@ -14,7 +14,6 @@ from tagtide.service.freshness import BatchTimes, Change
 from tagtide.service.monitor import Monitor
 from tagtide.service.tasks import first_failure, in_thread
 from tagtide.settings import Settings
-from tagtide_core.discovery import Discovery
 from tagtide_core.engine import Engine
 from tagtide_core.errors import TagtideError
 from tagtide_core.refresh import Refresher
@@ -47,8 +46,6 @@ class Node(ABC):
         self.engine = engine
         self.settings = settings
         self.refresher = Refresher(engine)
-        self.discovery = Discovery(engine.graph, engine.model)
-        self.discovery.warm_up()
         self.monitor = Monitor(self)
         self.feed = Feed()
         self.clock = Clock()
