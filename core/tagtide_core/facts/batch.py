@@ -20,7 +20,8 @@ class Batch:
         self.bookmarks: dict[tuple[str, str], Positions] = {}
         self.links: dict[tuple[str, str], Positions] = {}
         """By `pair`, so both directions together."""
-        for position, event in enumerate(self.events):
+        event: Any
+        for position, event in enumerate(events):
             kind = type(event)
             if event.ts is None:
                 raise ValueError("the engine takes dated events; stamp them with a Clock")
