@@ -40,8 +40,7 @@ class AsyncReader:
         follow: bool = True,
         group: str | None = None,
     ) -> None:
-        settings = settings_for(kafka)
-        self._records = Records(settings, settings.names.recommendations, from_start, follow, group)
+        self._records = _list_records(kafka, from_start, follow, group)
 
     async def start(self) -> None:
         await self._records.open()
@@ -73,8 +72,7 @@ class Reader:
         follow: bool = True,
         group: str | None = None,
     ) -> None:
-        settings = settings_for(kafka)
-        self._records = Records(settings, settings.names.recommendations, from_start, follow, group)
+        self._records = _list_records(kafka, from_start, follow, group)
         self._loop = BackgroundLoop()
         self._loop.start(self._records.open())
 
@@ -91,3 +89,8 @@ class Reader:
 
     def __exit__(self, *failure: object) -> None:
         self.close()
+
+
+def _list_records(target: Target, from_start: bool, follow: bool, group: str | None) -> Records:
+    kafka = settings_for(target)
+    return Records(kafka, kafka.names.recommendations, from_start, follow, group)
