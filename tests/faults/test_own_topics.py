@@ -1,8 +1,10 @@
 """Tagtide's own topics, changed behind its back; and its settings, changed between runs."""
 
 import shutil
+import time
 
 import pytest
+from aiokafka import TopicPartition
 from aiokafka.admin import NewPartitions
 
 from tagtide.kafka import partition_for
@@ -33,16 +35,38 @@ def test_more_partitions_on_its_own_topics_are_refused(cluster):
     assert "began with 3 partitions and now has 4" in worker.start().failure()
 
 
-def test_a_recreated_facts_topic_is_never_a_quiet_gap(cluster):
+def test_a_recreated_facts_topic_is_never_a_quiet_gap(cluster, tmp_path):
     worker = settled(cluster)
     cluster.admin(lambda admin: admin.delete_topics([cluster.names.facts]))
     assert cluster.names.facts in worker.failure()
 
     assert "follows another facts log" in worker.start().failure()
+    state = tmp_path / "state.jsonl"
+    state.write_text(cluster.command("export", "events", "--data", worker.data, check=True).stdout)
     shutil.rmtree(worker.data)
     before = cluster.lists()
     assert "has been recreated" in worker.start().failure()
     assert cluster.lists() == before
+
+    # The documented recovery, but with the inputs skipped, as if their retention had ended.
+    for each in cluster.lag().partitions:
+        cluster.commit(TopicPartition(each.topic, each.partition), each.end)
+    cluster.command("import", state, "--broker", cluster.kafka.broker, check=True)
+    worker.start()
+    verify(cluster, healing=True)
+
+
+def test_a_recreated_output_topic_is_filled_again(cluster):
+    worker, topic = settled(cluster), cluster.names.recommendations
+    time.sleep(1)  # for it to read its own lists back
+    worker.freeze()
+    cluster.admin(lambda admin: admin.delete_topics([topic]))
+    eventually(lambda: topic not in cluster.admin(lambda admin: admin.list_topics()))
+    cluster.create_topics()
+    worker.thaw()
+    assert f"{topic} has been recreated" in worker.failure()
+    worker.start()
+    verify(cluster, healing=True)
 
 
 def test_a_restart_sends_only_the_lists_that_its_settings_change(cluster):

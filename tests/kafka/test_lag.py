@@ -64,15 +64,17 @@ def test_lag_grows_with_a_paused_worker_and_falls_to_zero_after(cluster):
 def test_lag_is_not_zero_while_only_scoring_is_stalled(cluster, tmp_path):
     load, stall = Load(cluster), tmp_path / "stall"
     load.send(300)
-    cluster.worker().start(faulty.launcher(faulty.stall_scoring_while, stall))
+    worker = cluster.worker().start(faulty.launcher(faulty.stall_scoring_while, stall))
     cluster.rest()
     stall.touch()
     load.send(300)
     cluster.wait_for_lag(lambda found: not found.inputs and not found.unapplied)
     inputs, unapplied, unpublished = stages(lag(cluster))
     assert inputs == unapplied == 0 < unpublished
+    assert not worker.http("GET", "/v1/stats").json()["at_rest"]
     stall.unlink()
     verify(cluster)
+    eventually(lambda: worker.http("GET", "/v1/stats").json()["at_rest"])
 
     with load:  # waiting ends although traffic does not
         cluster.send({"type": "dismiss", "user": "awaited", "item": "i1"})

@@ -76,10 +76,12 @@ async def _create_missing(admin: AIOKafkaAdminClient, kafka: KafkaSettings) -> N
     shards = next((counts[name] for name in _sharded(kafka) if name in counts), kafka.partitions)
     sizes = dict.fromkeys(_sharded(kafka), shards) | {kafka.names.dead_letters: 1}
     replication = kafka.replication or min(3, len((await admin.describe_cluster())["brokers"]))
-    configs = own_configs(kafka)
+    # Kafka's default would acknowledge a write that one replica alone holds.
+    durable = {"min.insync.replicas": "2"} if replication >= 3 else {}
+    configs = {name: durable | own_configs(kafka).get(name, {}) for name in missing}
     answer = await admin.create_topics(
         [
-            NewTopic(name, sizes.get(name, kafka.partitions), replication, None, configs.get(name))
+            NewTopic(name, sizes.get(name, kafka.partitions), replication, None, configs[name])
             for name in sorted(missing)
         ]
     )
@@ -95,6 +97,8 @@ async def _create_missing(admin: AIOKafkaAdminClient, kafka: KafkaSettings) -> N
 async def _configs_of(admin: AIOKafkaAdminClient, name: str) -> Configs:
     [answer] = await admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, name)])
     [(code, message, _, _, entries)] = answer.resources
+    if for_code(code).retriable:
+        raise for_code(code)(message)
     if code:
         raise BrokerError(f"cannot read the settings of the topic {name}: {message or code}")
     return {key: value for key, value, *_ in entries}

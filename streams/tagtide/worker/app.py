@@ -6,6 +6,7 @@ from typing import Any
 
 import faust
 from faust.app import base
+from faust.tables import TableManager
 from mode import Service, ServiceT
 
 from tagtide.settings import KafkaSettings
@@ -22,6 +23,15 @@ Duty = Callable[[], Awaitable[object]]
 class _Fetches(faust.Schema):  # type: ignore[type-arg]
     def loads_value(self, app: Any, message: Any, **_: Any) -> Any:
         return message.value
+
+
+class _NoTables(TableManager):
+    logger = FAUST_LOG
+
+    async def on_start(self) -> None:
+        """As Faust's, without the second that it waits for tables to be defined."""
+        await self._update_channels()
+        await self.recovery.start()
 
 
 class _DutyService(Service):
@@ -47,6 +57,7 @@ class WorkerApp(faust.App):
             kafka.group,
             loop=asyncio.get_running_loop(),
             broker_commit_interval=COMMIT_SECONDS,
+            TableManager=_NoTables,
             table_standby_replicas=0,
             topic_allow_declare=False,
             topic_disable_leader=True,

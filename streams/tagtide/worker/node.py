@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 
 from tagtide.kafka import BrokerError, BrokerUnreachable
+from tagtide.kafka.lag import behind
 from tagtide.service import Change, Node, Unavailable
 from tagtide.settings import Settings
 from tagtide.worker.intake import SLICE_EVENTS
@@ -106,6 +107,12 @@ class KafkaNode(Node):
             await asyncio.sleep(0)
             if time.monotonic() - self._refreshed_at > SECONDS_BETWEEN_SLICES:
                 break
+
+    def at_rest(self) -> bool:
+        """Whether every shard's lists, whoever owns it, reflect all that was applied here."""
+        if not (parts := self._parts) or not (lag := parts.watchdog.lag) or self.why_unready():
+            return False
+        return not any(behind(shard.published, parts.replica.offsets) for shard in lag.shards)
 
     def why_unready(self) -> str | None:
         if not self._parts or self._parts.watchdog.broker_is_silent:

@@ -10,10 +10,12 @@ from collections.abc import Mapping
 from functools import lru_cache, partial
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.errors import OffsetOutOfRangeError
 
-from tagtide.kafka import partition_for
+from tagtide.kafka import BrokerError, partition_for
 from tagtide.kafka.commits import ShardMark
 from tagtide.service import Node
+from tagtide.service.tasks import first_failure
 from tagtide.worker.founding import Founding
 from tagtide.worker.reading import patiently, read_until
 from tagtide.worker.replica import Replica
@@ -71,13 +73,14 @@ class Ownership:
     def take(self, inherited: Mapping[int, ShardMark | None]) -> None:
         """Shards that stay with this worker keep their progress."""
         nothing = (0,) * self._founding.partitions
+        has_lost = self.shards.keys() - inherited.keys()
         self.shards = {
             number: self.shards.get(number)
             or Shard(number, nothing, mark.cleaned_at if mark else self._founding.at)
             for number, mark in inherited.items()
         }
-        # At once, so that a shard that is lost and later regained starts afresh.
-        self._track()
+        if has_lost:  # at once, so that a shard that is regained later starts afresh
+            self._track()
         self._assigned.set()
         log.info("assigned shards", extra={"shards": sorted(self.shards)})
 
@@ -89,9 +92,15 @@ class Ownership:
     async def run(self) -> None:
         while True:
             await self._assigned.wait()
-            async with asyncio.TaskGroup() as tasks:
-                if self._assigned.is_set():
-                    self._tending = tasks.create_task(self._tend())
+            try:
+                async with first_failure() as tasks:
+                    if self._assigned.is_set():
+                        self._tending = tasks.create_task(self._tend())
+            except OffsetOutOfRangeError:
+                raise BrokerError(
+                    f"{self._topic} has been recreated or cut short: start the worker again, and it"
+                    " will publish the missing lists"
+                ) from None
 
     def _track(self) -> None:
         owned = {number for number, shard in self.shards.items() if shard.taken_over}
@@ -115,10 +124,11 @@ class Ownership:
 
     async def _take_over(self) -> None:
         partitions = [TopicPartition(self._topic, number) for number in self.shards]
-        self._consumer.assign(partitions)
-        for partition in partitions:
-            self._consumer.seek(partition, self.shards[partition.partition].position)
+        starts = await patiently(self._probe.beginning_offsets, partitions)
         ends = await patiently(self._probe.end_offsets, partitions)
+        self._consumer.assign(partitions)
+        for partition, start in starts.items():
+            self._consumer.seek(partition, self.shards[partition.partition].position or start)
         async for records in read_until(self._consumer, ends, READ_RECORDS):
             self.shards[records[0].partition].notice(records)
         # An older state than the last owner's would bring back what has since been removed.

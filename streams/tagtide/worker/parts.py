@@ -54,7 +54,9 @@ async def open_parts(node: Node) -> AsyncIterator[Parts]:
 
         place = place or Place(cluster, founding.id, (0,) * founding.partitions)
         replica = Replica(node, await consumer(auto_offset_reset="none"), probe, founding, place)
-        ownership = Ownership(node, await consumer(), probe, replica, founding)
+        ownership = Ownership(
+            node, await consumer(auto_offset_reset="none"), probe, replica, founding
+        )
         app = WorkerApp(kafka)
         member = await consumer(
             **consumer_options(kafka), partition_assignment_strategy=[app.assignor]

@@ -9,7 +9,7 @@ from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
 
 from tagtide.kafka.connection import is_transient
-from tagtide.kafka.lag import LagReader
+from tagtide.kafka.lag import Lag, LagReader
 from tagtide.kafka.topics import check_topics
 from tagtide.service import Node
 from tagtide.worker.founding import Founding, FoundingReader
@@ -27,14 +27,17 @@ class Watchdog:
         self,
         node: Node,
         admin: AIOKafkaAdminClient,
-        lag: LagReader,
+        lag_reader: LagReader,
         replica: Replica,
         reader: FoundingReader,
         founding: Founding,
     ) -> None:
         self._kafka, self._monitor, self._replica = node.settings.kafka, node.monitor, replica
-        self._admin, self._lag, self._reader, self._founding = admin, lag, reader, founding
+        self._admin, self._lag_reader = admin, lag_reader
+        self._reader, self._founding = reader, founding
         self._heard_at = time.monotonic()
+        self.lag: Lag | None = None
+        """The whole group's, as of the last round."""
 
     @property
     def broker_is_silent(self) -> bool:
@@ -56,7 +59,7 @@ class Watchdog:
             await asyncio.sleep(ROUND_SECONDS)
 
     async def _measure(self) -> None:
-        lag = await self._lag.read()
+        lag = self.lag = await self._lag_reader.read()
         applied = zip(self._replica.offsets, lag.facts_end, strict=False)
         self._monitor.lagging(
             {(each.topic, each.partition): each.lag for each in lag.partitions},
