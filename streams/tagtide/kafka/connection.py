@@ -115,6 +115,7 @@ async def _opened(
     patience: float | None = CLOSE_SECONDS
     try:
         await client.start()
+        await asyncio.sleep(0)  # stopping it before its tasks have begun raises CancelledError
         yield client
         patience = None
     except KafkaError as error:

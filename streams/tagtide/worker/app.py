@@ -1,7 +1,8 @@
 """The Faust app: one agent on the input topics, and a service for each other duty."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import faust
@@ -18,6 +19,17 @@ from tagtide.worker.transport import FAUST_LOG, BatchConsumer
 COMMIT_SECONDS = 0.1  # also how soon `tagtide lag` and `--wait` see progress
 
 Duty = Callable[[], Awaitable[object]]
+
+
+@contextmanager
+def no_stray_cancellation() -> Iterator[None]:
+    """A cancellation that leaks from a library would end a task quietly, and the rest run on."""
+    try:
+        yield
+    except asyncio.CancelledError as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        raise RuntimeError("a part of the worker was cancelled, and not by the worker") from error
 
 
 class _Fetches(faust.Schema):  # type: ignore[type-arg]
@@ -94,7 +106,8 @@ class WorkerApp(faust.App):
     async def guard(self, work: Awaitable[object]) -> None:
         """Faust would restart what failed, and skip its message. Here any failure ends the app."""
         try:
-            await work
+            with no_stray_cancellation():
+                await work
         except Exception as error:
             self.fail(error)
 

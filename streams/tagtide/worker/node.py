@@ -10,6 +10,7 @@ from tagtide.kafka import BrokerError, BrokerUnreachable
 from tagtide.kafka.lag import behind
 from tagtide.service import Change, Node, Unavailable
 from tagtide.settings import Settings
+from tagtide.worker.app import no_stray_cancellation
 from tagtide.worker.intake import SLICE_EVENTS
 from tagtide.worker.library_logs import spare_library_logs
 from tagtide.worker.parts import Parts, open_parts
@@ -36,6 +37,10 @@ class KafkaNode(Node):
         self._refreshed_at = -math.inf
 
     async def work(self) -> None:
+        with no_stray_cancellation():
+            await self._connect_and_serve()
+
+    async def _connect_and_serve(self) -> None:
         while True:
             try:
                 async with open_parts(self) as parts:

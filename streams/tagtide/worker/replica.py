@@ -10,6 +10,7 @@ from aiokafka.errors import OffsetOutOfRangeError
 
 from tagtide.kafka.commits import Offsets
 from tagtide.kafka.lag import behind, partitions_of
+from tagtide.replicas import FACTS_LOG_NOTE
 from tagtide.service import Node
 from tagtide.worker import facts
 from tagtide.worker.founding import RECOVERY, Founding, log_replaced
@@ -19,7 +20,6 @@ from tagtide_core.errors import DataFolderError
 
 log = logging.getLogger(__name__)
 
-NOTE = "facts-log"
 BATCH_RECORDS = 1000  # nothing else runs during a batch
 
 
@@ -33,7 +33,7 @@ class Place(msgspec.Struct):
 
 def stored_place(engine: Engine, cluster: str) -> Place | None:
     """None for an empty folder. One that did not come from this cluster is refused."""
-    if note := engine.note(NOTE):
+    if note := engine.note(FACTS_LOG_NOTE):
         place = msgspec.json.decode(note, type=Place)
         if place.cluster != cluster:
             raise DataFolderError(
@@ -98,7 +98,7 @@ class Replica:
         events = [event for records in fetched for event in map(facts.event_in, records) if event]
         sent_at = min((facts.sent_at(records[0]) for records in fetched), default=0.0)
         place = msgspec.structs.replace(self._place, offsets=offsets)
-        self._node.apply(events, sent_at, {NOTE: msgspec.json.encode(place)})
+        self._node.apply(events, sent_at, {FACTS_LOG_NOTE: msgspec.json.encode(place)})
         self._place = place
         self._checkpoints.append((self._node.engine.batches, offsets))
         self._advanced.set()
