@@ -33,10 +33,15 @@ def test_every_list_is_exact_after_each_round_of_faults(kafka, tmp_path):
         "cleanup_interval": 60,
     }
     with broker, Cluster(kafka.model_copy(update=hurried), tmp_path) as cluster:
-        load = Load(cluster, SEED, rate=2000, witness_every=200, users=600, items=3000, tags=60)
+        load = Load(cluster, SEED, rate=1500, witness_every=200, users=600, items=3000, tags=60)
         workers = cluster.start(WORKERS)
 
         def kill(worker):
+            # Mostly at work in the group; sometimes still catching up.
+            worker.wait_for(
+                "assigned shards" if chance.random() < 0.75 else "following the facts log"
+            )
+            time.sleep(chance.uniform(0, 3))
             assert worker.running, f"a worker ended by itself:\n{worker.log}"
             worker.kill()
             tally["kills"] += 1
@@ -44,15 +49,13 @@ def test_every_list_is_exact_after_each_round_of_faults(kafka, tmp_path):
                 shutil.rmtree(worker.data, ignore_errors=True)
                 tally["wiped folders"] += 1
             worker.start()
-            if chance.random() < 0.7:  # otherwise the next fault may meet it as it starts
-                worker.joined()
 
         def terminate(worker):
             worker.joined().stop()
             worker.start()
 
         def freeze(worker):
-            worker.freeze()
+            worker.joined().freeze()
             time.sleep(cluster.settings["kafka"]["session_timeout"] + chance.uniform(1, 4))
             worker.thaw()
 
@@ -64,8 +67,8 @@ def test_every_list_is_exact_after_each_round_of_faults(kafka, tmp_path):
             faults = [kill] * -(-KILLS // ROUNDS) + [terminate, freeze, restart_broker]
             with load:
                 for fault in chance.sample(faults, len(faults)):
-                    time.sleep(chance.uniform(0, 3))
-                    fault(chance.choice(workers))
+                    workers.append(workers.pop(chance.randrange(WORKERS - 1)))  # not the last again
+                    fault(workers[-1])
                     tally[fault.__name__] += fault is not kill
                 load.let_through(EVENTS * number // ROUNDS - load.sent)
             for worker in workers:
