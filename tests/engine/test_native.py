@@ -16,6 +16,11 @@ def put_cell(rows, number, key, value):
 
 
 @kernel
+def allow_tails(rows):
+    rows.has_tails = True
+
+
+@kernel
 def intern_name(names, text):
     return intern(names, np.frombuffer(text, np.uint8))
 
@@ -36,6 +41,19 @@ def test_rows_behave_like_sorted_dicts():
         probe = random.randrange(30)
         assert cells_of(rows, probe) == sorted(model[probe].items())
     assert cells_of(rows, UNKNOWN) == cells_of(rows, 30) == []
+
+
+def test_rows_with_tails_hold_the_same_cells():
+    random, rows, model = Random(3), Rows(), {}
+    allow_tails(rows)
+    for turn in range(12_000):
+        key = random.randrange(1500)
+        value = random.randrange(1, 9) if random.random() < (0.9, 0.1)[turn // 3000 % 2] else 0
+        assert put_cell(rows, 0, key, value) == model.pop(key, 0)
+        if value:
+            model[key] = value
+        if turn % 100 == 0:
+            assert sorted(cells_of(rows, 0)) == sorted(model.items())
 
 
 def test_names_keep_their_numbers_until_released():

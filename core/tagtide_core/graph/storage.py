@@ -91,6 +91,7 @@ class GraphStorage:
 
 @kernel
 def _prepare(graph: Graph, seed: int, stored: bool) -> None:
+    graph.tag_items.has_tails = True
     name_tables, row_tables = _stored(graph)
     for names in name_tables:
         names.seed, names.stored = seed, stored

@@ -1,5 +1,7 @@
 """Growing, viewing and moving arrays inside kernels."""
 
+import mmap
+import sys
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,12 @@ from tagtide_core.native.bundle import Bundle, Ints
 from tagtide_core.native.compile import inline_step, lean_step, step
 
 Array = NDArray[Any]
+LOOKAHEAD = 8
+"""How many rounds ahead a loop should prefetch."""
+
+_IS_LINUX = sys.platform == "linux"
+_PAGE, _HUGE_PAGE, _MADV_HUGEPAGE = mmap.PAGESIZE, 2 << 20, 14
+_madvise = types.ExternalFunction("madvise", types.intc(types.intp, types.intp, types.intc))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -75,11 +83,25 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 
 
 @step
+def unset(size: int, like: Array) -> Array:
+    """A new array of the same type, holding anything.
+
+    A large one asks Linux for huge pages, as NumPy's own do, since its reads land anywhere.
+    """
+    array = np.empty(size, like.dtype)
+    if _IS_LINUX and array.nbytes >= _HUGE_PAGE:
+        address = np.int64(array.ctypes.data)
+        _madvise(address - address % _PAGE, array.nbytes, _MADV_HUGEPAGE)
+    return array
+
+
+@step
 def grown(array: Array, size: int) -> Array:
     """The array itself if it has `size` elements, else a longer copy padded with zeros."""
     if size <= len(array):
         return array
-    longer = np.zeros(size + size // 4 + 8, array.dtype)
+    longer = unset(size + size // 4 + 8, array)
+    longer.view(np.uint8)[:] = 0
     move(longer, 0, array, 0, len(array))
     return longer
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from tagtide_core.native.arrays import Numbers, grown, move, part, push
+from tagtide_core.native.arrays import Numbers, grown, move, part, push, unset
 from tagtide_core.native.bundle import Bundle, Bytes, Ints, Records
 from tagtide_core.native.compile import inline_step, lean_step, step
 
@@ -146,7 +146,8 @@ def index(names: Names) -> None:
     width = 16
     while width < 2 * (names.count + 1):
         width *= 2
-    slots = np.zeros(width, np.int32)
+    slots = unset(width, names.slots)
+    slots[:] = 0
     for number in range(names.count):
         if names.entries[number].size:
             slot = names.entries[number].hash & (width - 1)
@@ -179,7 +180,7 @@ def _repack(names: Names, extra: int) -> None:
     needed = extra
     for entry in names.entries:
         needed += entry.size
-    text = np.empty(needed + needed // 2 + names.count + 256, np.uint8)
+    text = unset(needed + needed // 2 + names.count + 256, names.text)
     names.used = 0
     for entry in names.entries:
         move(text, names.used, names.text, entry.start, entry.size)

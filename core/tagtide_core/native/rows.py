@@ -4,12 +4,13 @@ from typing import Annotated
 
 import numpy as np
 
-from tagtide_core.native.arrays import Numbers, grown, move, part, push
+from tagtide_core.native.arrays import Numbers, grown, move, part, push, unset
 from tagtide_core.native.bundle import Bundle, Records
 from tagtide_core.native.compile import inline_step, lean_step, step
 
 CELL = np.dtype([("key", "<i4"), ("value", "<i4")])
 SPAN = np.dtype([("start", "u4"), ("size", "i4")])
+_TAIL = 256
 _MAX_CELLS = 2**32 - 1
 
 
@@ -19,6 +20,9 @@ class Rows(Bundle):
     spans: Annotated[Records, SPAN]
     cells: Annotated[Records, CELL]
     used: int
+    has_tails: bool
+    """For very long rows. The newest cells form a short sorted run of their own, which is merged
+    when it is full, so that an insertion seldom has to move the rest."""
     stored: bool
     touched: Numbers
     """If `stored`, the rows changed since they were last written to disk."""
@@ -49,11 +53,27 @@ def _place(cells: Records, key: int) -> int:
     return low
 
 
+@inline_step
+def _head(rows: Rows, cells: Records) -> int:
+    """How many of the row's cells come before its tail."""
+    return len(cells) - len(cells) % _TAIL if rows.has_tails else 0
+
+
+@inline_step
+def _locate(rows: Rows, cells: Records, key: int) -> int:
+    head = _head(rows, cells)
+    if head:
+        place = _place(part(cells, 0, head), key)
+        if place < head and cells[place].key == key:
+            return place
+    return head + _place(part(cells, head, len(cells) - head), key)
+
+
 @lean_step
 def get(rows: Rows, number: int, key: int) -> int:
     """The cell's value, or 0 if there is no such cell."""
     cells = row(rows, number)
-    place = _place(cells, key)
+    place = _locate(rows, cells, key)
     return cells[place].value if place < len(cells) and cells[place].key == key else 0
 
 
@@ -61,23 +81,38 @@ def get(rows: Rows, number: int, key: int) -> int:
 def put(rows: Rows, number: int, key: int, value: int) -> int:
     """Set a cell, or remove it with a value of 0. Returns the value that it had."""
     cells = row(rows, number)
-    count = len(cells)
-    place = count if count and cells[count - 1].key < key else _place(cells, key)
+    count, head, place = len(cells), _head(rows, cells), _locate(rows, cells, key)
     old: int = cells[place].value if place < count and cells[place].key == key else 0
     if old == value:
         return old
     if value == 0:
+        if place < head:
+            _merge_tail(cells, head)
+            place = _place(cells, key)
         move(cells, place, cells, place + 1, count - place - 1)
         rows.spans[number].size = count - 1
+    elif old == 0:
+        cells = resize(rows, number, count + 1)
+        move(cells, place + 1, cells, place, count - place)
+        cells[place].key, cells[place].value = key, value
+        if _head(rows, cells) != head:
+            _merge_tail(cells, head)
     else:
-        if old == 0:
-            cells = resize(rows, number, count + 1)
-            move(cells, place + 1, cells, place, count - place)
-        cells[place].key = key
         cells[place].value = value
     if rows.stored:
         push(rows.touched, number)
     return old
+
+
+@step
+def _merge_tail(cells: Records, head: int) -> None:
+    tail = unset(len(cells) - head, cells)
+    move(tail, 0, cells, head, len(tail))
+    for at in range(len(tail) - 1, -1, -1):
+        place = _place(part(cells, 0, head), tail[at].key)
+        move(cells, place + at + 1, cells, place, head - place)
+        move(cells, place + at, tail, at, 1)
+        head = place
 
 
 @lean_step
@@ -120,7 +155,7 @@ def _repack(rows: Rows, extra: int) -> None:
     capacity = needed + (needed + len(rows.spans)) // 3 + 64
     if capacity > _MAX_CELLS:
         raise MemoryError("a table of the graph has outgrown 32-bit positions")
-    cells = np.empty(capacity, CELL)
+    cells = unset(capacity, rows.cells)
     used = 0
     for span in rows.spans:
         move(cells, used, rows.cells, span.start, span.size)
@@ -158,7 +193,7 @@ def _lay_out(rows: Rows) -> None:
         span.start = rows.used
         rows.used += _room(span.size)
         span.size = 0
-    rows.cells = np.empty(rows.used + rows.used // 3, CELL)
+    rows.cells = unset(rows.used + rows.used // 3, rows.cells)
 
 
 @step

@@ -13,7 +13,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from tagtide_core.graph.damping import damped
 from tagtide_core.graph.tables import Graph
-from tagtide_core.native.arrays import grown, part, prefetch
+from tagtide_core.native.arrays import LOOKAHEAD, grown, part, prefetch
 from tagtide_core.native.best import Best, offer, reset
 from tagtide_core.native.bundle import Bundle, Floats, Ints, Records
 from tagtide_core.native.compile import inline_step, lean_step, step
@@ -23,7 +23,6 @@ from tagtide_core.ranking.draft import REASONS
 NUMERATOR = np.dtype([("product", "f8"), ("logarithm", "f8")])
 """Its value is product · exp(logarithm). The second part takes over before the first overflows."""
 _NEAR_OVERFLOW = 1e250
-_LOOKAHEAD = 12
 _ABOVE_ZERO = 1e-300
 
 
@@ -71,8 +70,8 @@ def match_tags(graph: Graph, user: int, candidates: Records, likelihood: Likelih
 def _match_by_item(graph: Graph, candidates: Records, likelihood: Likelihood) -> None:
     boost, totals = likelihood.boost, likelihood.totals
     for place, candidate in enumerate(candidates):
-        if place + _LOOKAHEAD < len(candidates):
-            prefetch(row(graph.item_tags, candidates[place + _LOOKAHEAD].item), 0)
+        if place + LOOKAHEAD < len(candidates):
+            prefetch(row(graph.item_tags, candidates[place + LOOKAHEAD].item), 0)
         for tag in row(graph.item_tags, candidate.item):
             x = damped(tag.value) * boost[np.uint32(tag.key)]
             totals[np.uint32(tag.key)] += x

@@ -5,7 +5,7 @@ import numpy as np
 from tagtide_core.graph.damping import damped
 from tagtide_core.graph.network import Network, relation_at, walk
 from tagtide_core.graph.tables import Graph
-from tagtide_core.native.arrays import grown, part
+from tagtide_core.native.arrays import LOOKAHEAD, grown, part, prefetch
 from tagtide_core.native.best import Best, offer, reset
 from tagtide_core.native.bundle import Bundle, Floats
 from tagtide_core.native.compile import inline_step, kernel, lean_step, step
@@ -47,7 +47,10 @@ def find_neighbors(graph: Graph, user: int, search: NeighborSearch) -> None:
     best = search.neighbors
     reset(best, search.count)
     profile = load_profile(graph, user, search)
-    for place, other in enumerate(walk(graph, user, search.hub_degree, search.network)):
+    network = walk(graph, user, search.hub_degree, search.network)
+    for place, other in enumerate(network):
+        if place + LOOKAHEAD < len(network):
+            prefetch(row(graph.user_tags, network[place + LOOKAHEAD]), 0)
         if size(graph.saved, other):
             relation = relation_at(graph, user, place)
             adj = adjusted(search, similarity(graph, user, profile, other), search.theta[relation])

@@ -3,10 +3,11 @@
 import math
 
 from tagtide_core.graph.tables import Graph, may_list
-from tagtide_core.native.arrays import push
+from tagtide_core.native.arrays import prefetch, push
 from tagtide_core.native.best import Best, offer, picks, reset
 from tagtide_core.native.bundle import Bundle
 from tagtide_core.native.compile import inline_step, kernel, lean_step
+from tagtide_core.native.names import spelling
 from tagtide_core.native.rows import get, row, size
 from tagtide_core.ranking.candidates import Candidates, add_weight, clear_candidates, each_candidate
 from tagtide_core.ranking.draft import (
@@ -122,6 +123,10 @@ def write_list(graph: Graph, user: int, scoring: Scoring, draft: Draft) -> None:
     for neighbor in neighbors:
         push(draft.neighbors, neighbor.number)
     for pick in picks(scoring.best):
+        prefetch(row(graph.item_tags, pick.number), 0)
+        prefetch(graph.items.entries, pick.number)
+    for pick in picks(scoring.best):
+        prefetch(spelling(graph.items, pick.number), 0)  # for whoever writes the list out
         add_entry(draft, pick.number, pick.value, NETWORK)
         choose_tags(graph, pick.number, scoring.likelihood, scoring.best_tags)
         give_tags(draft, scoring.best_tags)
@@ -141,4 +146,5 @@ def _choose_items(graph: Graph, user: int, scoring: Scoring) -> None:
         may_get_in = numerators[place].product >= least_product or numerators[place].logarithm
         if may_get_in and may_list(graph, user, candidate.item):
             offer(best, graph.items, candidate.item, score_at(scoring, place), 0, 0)
-            least_product = math.exp(best.floor + scoring.denominator)
+            if best.size == best.limit:
+                least_product = math.exp(best.floor + scoring.denominator)
