@@ -97,7 +97,12 @@ def test_lists_that_someone_else_writes_are_put_right(cluster):
             "computed_at": "2020-01-01T00:00:00Z",
             "items": [],
         }
-        for user, value in {first: stale, second: None, third: b"?", "nobody": stale}.items():
+        for user, value in {
+            first: stale,
+            second: None,
+            third: {"items": []},
+            "nobody": stale,
+        }.items():
             key = user.encode()
             place = {"topic": cluster.names.recommendations, "partition": partition_for(key, 3)}
             cluster.send(value, key=key, **place)

@@ -18,7 +18,7 @@ app = faust.App(
 @app.agent(app.topic(topic, value_serializer="raw"))
 async def echo(values):
     async for value in values:
-        print(value.decode(), file=sys.__stdout__, flush=True)
+        print(f"<{value.decode()}>", file=sys.__stdout__, flush=True)
         if value == b"fails":
             raise RuntimeError("not processed")
 

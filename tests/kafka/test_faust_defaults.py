@@ -1,5 +1,6 @@
 """Why the worker replaces Faust's delivery and commits. If this fails, Faust may have changed."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -41,5 +42,5 @@ def test_stock_faust_reads_aborted_records_and_commits_what_it_failed_on(cluster
             eventually(lambda: committed(0) == 2 and committed(1))
         finally:
             app.kill()
-    assert sorted(seen.read_text().split()) == ["aborted", "fails", "fine"]
+    assert sorted(re.findall(r"<(\w+)>", seen.read_text())) == ["aborted", "fails", "fine"]
     assert committed(1) == 1  # short of the marker, so its lag never reaches zero
