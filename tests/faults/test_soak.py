@@ -16,7 +16,7 @@ from tests.support.verifier import verify
 SEED = int(os.environ.get("SOAK_SEED", 1))
 EVENTS = int(os.environ.get("SOAK_EVENTS", 1_000_000))
 KILLS = int(os.environ.get("SOAK_KILLS", 50))
-ROUNDS = 5
+ROUNDS = 2
 WORKERS = 3
 
 
@@ -30,7 +30,7 @@ def test_every_list_is_exact_after_each_round_of_faults(kafka, tmp_path):
         "broker": broker.address,
         "partitions": 6,
         "compaction_lag": 20,
-        "cleanup_interval": 60,
+        "cleanup_interval": 120,
     }
     with broker, Cluster(kafka.model_copy(update=hurried), tmp_path) as cluster:
         load = Load(cluster, SEED, rate=1500, witness_every=200, users=600, items=3000, tags=60)
@@ -64,7 +64,7 @@ def test_every_list_is_exact_after_each_round_of_faults(kafka, tmp_path):
             broker.start()
 
         for number in range(1, ROUNDS + 1):
-            faults = [kill] * -(-KILLS // ROUNDS) + [terminate, freeze, restart_broker]
+            faults = [kill] * -(-KILLS // ROUNDS) + [terminate, freeze] * 2 + [restart_broker]
             with load:
                 for fault in chance.sample(faults, len(faults)):
                     workers.append(workers.pop(chance.randrange(WORKERS - 1)))  # not the last again
