@@ -1,17 +1,15 @@
 """Print the tables of docs/blend.md and docs/discovery.md."""
 
 import argparse
-from collections.abc import Iterable
+import warnings
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.quality import cost, discovery, rankers
+from benchmarks.quality import discovery, diversity, rankers
 from benchmarks.quality.scenarios import scenarios
-from benchmarks.workloads.synthetic import paper_shaped, wide
 from tagtide.importers import read_events
-from tagtide_core.settings import ModelSettings
-from tagtide_core.tuning.tune import tune
+from tagtide_core.evaluation.splits import split_given
 from tagtide_schemas import Event
 
 DATASETS = {"Last.fm": "lastfm", "Delicious": "delicious"}
@@ -36,19 +34,11 @@ def ranking_table(data: Data) -> None:
             row(name, scenario.name, *rankers.compare(scenario))
 
 
-def cost_table(data: Data) -> None:
-    tuned = tune(next(iter(data.values()))[0], ModelSettings()).contenders[-1].model
-    varied = tuned.model_copy(update={"blend": tuned.blend.model_copy(update={"diversity": 0.3})})
-    models = [ModelSettings(), ModelSettings(ranker="blend"), tuned, varied]
-    workloads: dict[str, Iterable[Event]] = {
-        name: train + test for name, (train, test) in data.items()
-    }
-    for platform in (paper_shaped(2_000, seed=2027), wide(20_000, seed=2027)):
-        workloads[f"Synthetic: {platform.name}"] = platform.history()
-    header("Data", "rscore", "blend", "blend, tuned", "with diversity")
-    for name, events in workloads.items():
-        base, *others = cost.microseconds(events, models)
-        row(name, f"{base:.0f} µs", *(f"{time:.0f} µs ({time / base:.1f}x)" for time in others))
+def diversity_table(data: Data) -> None:
+    header("Data", "`diversity`", "nDCG@25", "Likeness", "CPU time")
+    for name, (train, test) in data.items():
+        for cells in diversity.trade_off(split_given(train, test)):
+            row(name, *cells)
 
 
 def discovery_table(data: Data) -> None:
@@ -63,7 +53,7 @@ def discovery_table(data: Data) -> None:
                 row(name, task, method, f"{recall:.3f}")
 
 
-TABLES = {"ranking": ranking_table, "cost": cost_table, "discovery": discovery_table}
+TABLES = {"ranking": ranking_table, "diversity": diversity_table, "discovery": discovery_table}
 
 
 def main() -> None:
@@ -81,6 +71,7 @@ def main() -> None:
         for name, stem in DATASETS.items()
         if given.only in (None, stem)
     }
+    warnings.filterwarnings("ignore", "Method expects CSR")  # implicit warns of its own matrix
     with threadpool_limits(1):
         TABLES[given.table](data)
 

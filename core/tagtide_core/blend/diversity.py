@@ -1,72 +1,90 @@
 """Trade some score for variety, by maximal marginal relevance over the items' tags."""
 
+from typing import Annotated
+
 import numpy as np
 
 from tagtide_core.blend.roster import Roster, blank, enroll, open_roster, place_of
 from tagtide_core.blend.taste import tag_norm
 from tagtide_core.graph.damping import damped
 from tagtide_core.graph.tables import Graph
+from tagtide_core.native.arrays import grown
 from tagtide_core.native.best import Best, picks
-from tagtide_core.native.bundle import Bundle, Floats
+from tagtide_core.native.bundle import Bundle, Floats, Ints, Records
 from tagtide_core.native.compile import lean_step, step
-from tagtide_core.native.rows import row
+from tagtide_core.native.rows import row, size
 
 DEPTH = 3
 """The list is picked from this many times its length."""
 
+POSTING = np.dtype([("weight", "f8"), ("rank", "u4"), ("next", "u4")])
+"""A tag on the item of this rank. The weights of one item have length 1."""
+
 
 class Variety(Bundle):
+    """For each tag, a chain of the items that carry it. A chain ends at posting 0."""
+
     tags: Roster
-    likeness: Floats
-    """For each item left: the highest cosine of its tags with those of an item already taken."""
+    chains: Ints
+    postings: Annotated[Records, POSTING]
 
 
 @step
 def diversify(graph: Graph, best: Best, top: int, diversity: float, variety: Variety) -> None:
     """Take in turn the item with the highest (1 - diversity) · relevance - diversity · likeness.
 
-    Relevance is the score, scaled to run from 0 to 1. What an item won with becomes its score.
+    Relevance is the score, scaled to run from 0 to 1. Likeness is the highest cosine of the item's
+    tags with those of an item already taken. What an item won with becomes its score.
     """
-    left = picks(best)
-    variety.likeness = blank(variety.likeness, len(left))
-    likeness = variety.likeness
-    best.size = min(top, len(left))
+    ranked = picks(best).copy()
+    best.size = min(top, len(ranked))
     if best.size == 0:
         return
-    lowest = left[len(left) - 1].rounded
-    spread = max(left[0].rounded - lowest, 1.0)
+    _chain_tags(graph, ranked, variety)
+    lowest = ranked[-1].rounded
+    spread = max(ranked[0].rounded - lowest, 1.0)
+    likeness, cosines = np.zeros(len(ranked)), np.zeros(len(ranked))
     for turn in range(best.size):
-        winner, highest = turn, -np.inf
-        for at in range(turn, len(left)):
-            relevance = (left[at].rounded - lowest) / spread
-            worth = np.rint(1e9 * ((1 - diversity) * relevance - diversity * likeness[at]))
+        winner, highest = 0, -np.inf
+        for rank in range(len(ranked)):
+            relevance = (ranked[rank].rounded - lowest) / spread
+            likeness[rank], cosines[rank] = max(likeness[rank], cosines[rank]), 0.0
+            worth = np.rint(1e9 * ((1 - diversity) * relevance - diversity * likeness[rank]))
             if worth > highest:
-                winner, highest = at, worth
-        for at in range(winner, turn, -1):  # the others keep their order, which breaks ties
-            _swap(best, likeness, at - 1, at)
-        left[turn].value = highest / 1e9
-        _note_likeness(graph, best, turn, len(left), variety)
-
-
-@lean_step
-def _swap(best: Best, likeness: Floats, first: int, second: int) -> None:
-    one, other = best.picks[first], best.picks[second]
-    one.number, other.number = other.number, one.number
-    one.rounded, other.rounded = other.rounded, one.rounded
-    one.note, other.note = other.note, one.note
-    likeness[first], likeness[second] = likeness[second], likeness[first]
+                winner, highest = rank, worth
+        best.picks[turn] = ranked[winner]
+        best.picks[turn].value = highest / 1e9
+        likeness[winner] = np.inf
+        _add_cosines(graph, ranked[winner].number, variety, cosines)
 
 
 @step
-def _note_likeness(graph: Graph, best: Best, taken: int, end: int, variety: Variety) -> None:
-    tags, carried = variety.tags, row(graph.item_tags, best.picks[taken].number)
-    open_roster(tags, graph.tags, len(carried))
-    norm = tag_norm(carried)
+def _chain_tags(graph: Graph, ranked: Records, variety: Variety) -> None:
+    total = 0
+    for pick in ranked:
+        total += size(graph.item_tags, pick.number)
+    open_roster(variety.tags, graph.tags, total)
+    variety.chains = blank(variety.chains, total + 1)
+    variety.postings = grown(variety.postings, total + 1)
+    tags, chains, postings, at = variety.tags, variety.chains, variety.postings, 0
+    for rank, pick in enumerate(ranked):
+        carried = row(graph.item_tags, pick.number)
+        share = 1 / tag_norm(carried)
+        for tag in carried:
+            place, at = enroll(tags, tag.key, 0.0), at + 1
+            posting = postings[at]
+            posting.weight, posting.rank = share * damped(tag.value), rank
+            posting.next, chains[place] = chains[place], at
+
+
+@lean_step
+def _add_cosines(graph: Graph, item: int, variety: Variety, cosines: Floats) -> None:
+    carried, postings = row(graph.item_tags, item), variety.postings
+    share = 1 / tag_norm(carried)
     for tag in carried:
-        enroll(tags, tag.key, damped(tag.value) / norm)
-    for at in range(taken + 1, end):
-        dot = squares = 0.0
-        for tag in row(graph.item_tags, best.picks[at].number):
-            dot += damped(tag.value) * tags.weights[place_of(tags, tag.key)]
-            squares += damped(tag.value) ** 2
-        variety.likeness[at] = max(variety.likeness[at], dot / np.sqrt(max(squares, 1.0)))
+        weight = share * damped(tag.value)
+        posting = postings[variety.chains[place_of(variety.tags, tag.key)]]
+        cosines[posting.rank] += weight * posting.weight
+        while posting.next:
+            posting = postings[posting.next]
+            cosines[posting.rank] += weight * posting.weight
