@@ -10,6 +10,7 @@ from tagtide_schemas import Event
 
 SEEDS = (1, 2)
 FOLDS = 4
+KEEPS_NEWEST = {"newcomers": True, "newcomers, oldest three": False}
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ def inner_split(scenario: Scenario) -> Split:
     if scenario.name == "one cut in time":
         return split_at(part.train, moment_for(part.train))
     inner = hold_out(part.train, seed=0)
-    return _newcomers(inner)[0] if scenario.name == "newcomers" else inner
+    return _newcomers(inner, scenario.name).parts[0] if scenario.name in KEEPS_NEWEST else inner
 
 
 def scenarios(train: list[Event], test: list[Event]) -> Iterator[Scenario]:
@@ -35,13 +36,13 @@ def scenarios(train: list[Event], test: list[Event]) -> Iterator[Scenario]:
         yield Scenario(f"seed {seed}", [hold_out(events, seed)])
     if has_times(events):
         yield Scenario("one cut in time", [split_at(events, moment_for(events))])
-    yield Scenario("newcomers", _newcomers(given))
+    for name, newest in KEEPS_NEWEST.items():
+        if newest or has_times(events):
+            yield _newcomers(given, name)
 
 
-def _newcomers(split: Split) -> list[Split]:
+def _newcomers(split: Split, name: str) -> Scenario:
     """Every user is a newcomer once, among users who are mostly not."""
     users = random.Random(0).sample(list(split.test), len(split.test))
-    return [
-        as_newcomers(split, dict.fromkeys(users[fold::FOLDS], NEWCOMER_BOOKMARKS), seed=0)
-        for fold in range(FOLDS)
-    ]
+    folds = [dict.fromkeys(users[fold::FOLDS], NEWCOMER_BOOKMARKS) for fold in range(FOLDS)]
+    return Scenario(name, [as_newcomers(split, kept, 0, KEEPS_NEWEST[name]) for kept in folds])

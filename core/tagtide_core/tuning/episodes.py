@@ -31,8 +31,8 @@ def hold_out(events: Sequence[Event], seed: int, share: float = 0.2) -> Split:
     return (split_newest if has_times(events) else split_random)(events, share, seed)
 
 
-def as_newcomers(split: Split, kept: Mapping[str, int], seed: int) -> Split:
-    """Cut these users down to their follows and this many of their newest training bookmarks.
+def as_newcomers(split: Split, kept: Mapping[str, int], seed: int, newest: bool = True) -> Split:
+    """Cut these users down to their follows and this many of their newest, or oldest, bookmarks.
 
     Only they are tested. The others keep everything, as on a site that is already running.
     """
@@ -41,7 +41,7 @@ def as_newcomers(split: Split, kept: Mapping[str, int], seed: int) -> Split:
     for user, count in kept.items():
         items = sorted(saves[user])
         random.Random(f"{seed} {user}").shuffle(items)
-        left[user] = set(sorted(items, key=saves[user].__getitem__, reverse=True)[:count])
+        left[user] = set(sorted(items, key=saves[user].__getitem__, reverse=newest)[:count])
     train = [
         event
         for event in split.train
