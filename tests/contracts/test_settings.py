@@ -1,7 +1,11 @@
+import re
+import tomllib
+
 import pytest
 
-from tagtide.settings import load_settings
+from tagtide.settings import Settings, load_settings
 from tagtide_core.errors import SettingsError
+from tests.support.needs import ROOT
 
 
 def test_flags_beat_variables_and_variables_beat_the_file(tmp_path, monkeypatch):
@@ -42,3 +46,15 @@ def test_the_variables_that_kubernetes_adds_for_a_service_are_ignored(monkeypatc
     monkeypatch.setenv("TAGTIDE_HTTP_PORT", "tcp://127.0.0.1:80")
     monkeypatch.setenv("TAGTIDE_SERVICE_HOST", "127.0.0.1")
     assert load_settings().http.host == "127.0.0.1"
+
+
+def test_the_docs_give_every_key_and_its_true_default():
+    page = (ROOT / "docs/settings.md").read_text()
+    for section, values in Settings.model_construct():
+        table = page.split(f"## `[{section}]`")[1].split("\n## ")[0]
+        rows = [line.split("|")[1:3] for line in table.splitlines() if line.startswith("| `")]
+        stated = {key: default for keys, default in rows for key in re.findall(r"`(\w+)`", keys)}
+        assert stated.keys() == dict(values).keys()
+        for key, value in values:
+            if isinstance(value, str | int | float):
+                assert tomllib.loads(f"it = {stated[key].strip(' `')}")["it"] == value

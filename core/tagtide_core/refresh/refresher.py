@@ -1,5 +1,6 @@
 """Keep a set of users' lists up to date as an engine takes events."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -75,8 +76,9 @@ class Refresher:
         elif self._owns(user):
             self._strangers[user] = None
 
-    def refresh(self, limit: int = 64) -> list[Update]:
-        """Do up to `limit` pieces of work, most urgent first, and return the lists that changed."""
+    def refresh(self, limit: int = 64, seconds: float = math.inf) -> list[Update]:
+        """Work for up to `limit` turns or about `seconds`, and return the lists that changed."""
+        deadline = time.monotonic() + seconds
         turns, graph, lister, batch = self._turns, self._graph, self._lister, self._batch
         updates = [Update(user, None, batch - 1) for user in self._strangers]
         self._strangers.clear()
@@ -91,6 +93,8 @@ class Refresher:
                 if since:
                     name = self._users[user]
                     updates.append(Update(name, lister.encode(name) if listed else None, since - 1))
+            if time.monotonic() > deadline:
+                break
         return updates
 
     def sweep(self) -> None:

@@ -25,14 +25,23 @@ from tagtide_core.refresh.rules import FIRST_CAUSE, Tracker, read_journal, trace
 from tagtide_core.refresh.watch import UNREPORTED, remember
 
 NOBODY, TRACED = -1, -2
-_ROUND = [ACTORS] * 12 + [REMOVALS, NEIGHBORHOODS, REMOVALS]
-_FIRST_CLAIM = np.array([*_ROUND, COUNTS, *_ROUND, SWEEP])
-"""Each turn goes to this lane if it has work, else to the most urgent one that has."""
+_ACTOR_TURNS = 3
+"""Of every four, if they want them."""
+_WHEEL = np.array(
+    [
+        lane
+        for other in (NEIGHBORHOODS, COUNTS, NEIGHBORHOODS, SWEEP)
+        for lane in (*[REMOVALS] * 4, other)
+    ]
+)
+"""The other turns go round this wheel, past the lanes that have no work."""
+_CAUSES_A_TURN = 8
 
 
 class Turns(Bundle):
     tracker: Tracker
     turn: int
+    spoke: int
     allowance: int
     """How many more lists the sweep may recompute for now."""
     blank: Draft
@@ -75,35 +84,37 @@ def track(turns: Turns, graph: Graph, users: Ints, wanted: Ints, again: bool, ba
 
 @kernel
 def next_user(turns: Turns, graph: Graph) -> int:
-    """A user to recompute; or TRACED, if the turn went to a cause; or NOBODY."""
-    agenda = turns.tracker.agenda
-    while True:
-        lane = _next_lane(turns)
-        if lane == NOBODY:
-            return NOBODY
-        entry = dequeue(lane_of(agenda, lane))
+    """A user to recompute; or TRACED, if the turn went to causes; or NOBODY."""
+    lane = _next_lane(turns)
+    if lane == NOBODY:
+        return NOBODY
+    agenda, traced = turns.tracker.agenda, 0
+    queue = lane_of(agenda, lane)
+    while queue.size and traced < _CAUSES_A_TURN:
+        entry = dequeue(queue)
         if entry >= FIRST_CAUSE:
             trace(turns.tracker, graph, entry, lane)
+            traced += 1
             if lane == SWEEP:  # one round for each allowance, however few lists it has
-                turns.allowance = min(turns.allowance, agenda.sweep.size)
-            turns.turn += 1
-            return TRACED
-        agenda.users[entry].lanes &= ~(1 << lane)
-        if agenda.users[entry].since:
-            turns.allowance -= lane == SWEEP
-            turns.turn += 1
-            return entry
+                turns.allowance = min(turns.allowance, queue.size)
+        else:
+            agenda.users[entry].lanes &= ~(1 << lane)
+            if agenda.users[entry].since:
+                turns.allowance -= lane == SWEEP
+                return entry
+    return TRACED
 
 
 @step
 def _next_lane(turns: Turns) -> int:
-    first: int = _FIRST_CLAIM[turns.turn % len(_FIRST_CLAIM)]
-    if _has_work(turns, first):
-        return first
-    for lane in range(LANES):
-        if _has_work(turns, lane):
-            return lane
-    return NOBODY
+    turns.turn = (turns.turn + 1) % 4
+    if turns.turn < _ACTOR_TURNS and _has_work(turns, ACTORS):
+        return ACTORS
+    for _ in range(len(_WHEEL)):
+        turns.spoke = (turns.spoke + 1) % len(_WHEEL)
+        if _has_work(turns, _WHEEL[turns.spoke]):
+            return int(_WHEEL[turns.spoke])
+    return ACTORS if _has_work(turns, ACTORS) else NOBODY
 
 
 @step
@@ -132,4 +143,7 @@ def progress(turns: Turns, batch: int) -> tuple[int, int, bool]:
     """How much work waits, the newest settled batch, and whether any can be done now."""
     agenda = turns.tracker.agenda
     settle(agenda, batch)
-    return agenda.pending, agenda.settled, agenda.pending > 0 and _next_lane(turns) != NOBODY
+    has_work = False
+    for lane in range(LANES):
+        has_work |= _has_work(turns, lane)
+    return agenda.pending, agenda.settled, agenda.pending > 0 and has_work

@@ -21,9 +21,9 @@ from tagtide_schemas import Clock, Event
 
 log = logging.getLogger(__name__)
 
-# Everything else on the event loop waits for a slice, so it is kept to about a millisecond.
-SLICE_SECONDS = 0.001
-MIN_SLICE_USERS, MAX_SLICE_USERS = 4, 256
+# Everything else on the event loop waits for a slice, so it is kept short.
+SLICE_SECONDS = 0.002
+SLICE_TURNS = 256
 SWEEP_SECONDS = 0.2
 
 
@@ -137,27 +137,23 @@ class Node(ABC):
                 self.refresher.reassign(user)
 
     async def _refresh(self) -> None:
-        limit = MIN_SLICE_USERS
         while True:
             await self._awake.wait()
             self._awake.clear()
             if not self.may_refresh():
                 continue
             self._slice_began = time.monotonic()
-            changes = self._recompute(limit)
-            took = time.monotonic() - self._slice_began
+            changes = self._recompute()
             await self.publish(changes)
             self._slice_began = None
             if self.refresher.ready:
-                step = 1 if took < SLICE_SECONDS else -1
-                limit = min(max(limit + step, MIN_SLICE_USERS), MAX_SLICE_USERS)
                 self.wake()
             await asyncio.sleep(0)
 
-    def _recompute(self, limit: int) -> list[Change]:
-        """Refresh up to `limit` users, tell their watchers, and return the changes to publish."""
+    def _recompute(self) -> list[Change]:
+        """Refresh for one slice, tell the watchers, and return the changes to publish."""
         changes = []
-        for user, value, batch in self.refresher.refresh(limit):
+        for user, value, batch in self.refresher.refresh(SLICE_TURNS, SLICE_SECONDS):
             owned = self._owns(user)
             self.feed.offer(user, value, owned)
             if owned:
