@@ -34,11 +34,11 @@ def die_after_write(number):
 def stall_scoring_while(file):
     refresh = Refresher.refresh
 
-    def stalled(refresher, limit=64):
+    def stalled(refresher, *limits):
         if Path(file).exists():
             time.sleep(0.01)
             return []
-        return refresh(refresher, limit)
+        return refresh(refresher, *limits)
 
     Refresher.refresh = stalled
 
