@@ -17,7 +17,7 @@ from tagtide.kafka.commits import ShardMark
 from tagtide.service import Node
 from tagtide.service.tasks import first_failure
 from tagtide.worker.founding import Founding
-from tagtide.worker.reading import patiently, read_until
+from tagtide.worker.reading import has_more, patiently, read_until
 from tagtide.worker.replica import Replica
 from tagtide.worker.shard import Shard
 
@@ -113,14 +113,18 @@ class Ownership:
             self._consumer.pause(*self._consumer.assignment())
         self.active = True
         self._node.wake()
+        positions: dict[TopicPartition, int] = {}
         while True:
             for shard in self.shards.values():
                 while shard.suspects:
                     self.republish(shard.suspects.pop())
-            fetched = await self._consumer.getmany(max_records=READ_RECORDS)
+            await asyncio.sleep(0 if has_more(self._consumer, positions) else FOLLOW_SECONDS)
+            fetched = await self._consumer.getmany(timeout_ms=1000, max_records=READ_RECORDS)
             for partition, records in fetched.items():
                 self.shards[partition.partition].notice(records)
-            await asyncio.sleep(0 if fetched else FOLLOW_SECONDS)
+            positions = {
+                partition: records[-1].offset + 1 for partition, records in fetched.items()
+            }
 
     async def _take_over(self) -> None:
         partitions = [TopicPartition(self._topic, number) for number in self.shards]
