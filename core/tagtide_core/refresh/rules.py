@@ -71,26 +71,26 @@ def read_journal(tracker: Tracker, graph: Graph, batch: int) -> None:
     for at in range(0, len(journal), 3):
         what, subject, detail = journal[at], journal[at + 1], journal[at + 2]
         if what in (SAVED, WITHDRAWN, EXCLUDED, PROFILE, LINKED):
-            mark(agenda, subject, ACTORS, batch, batch)  # rule: actor
+            mark(agenda, subject, ACTORS, batch, batch)
         if what == SAVED:
-            _raise(agenda, _NEW_BOOKMARK, subject, 0, NEIGHBORHOODS, batch)  # rule: saved
+            _raise(agenda, _NEW_BOOKMARK, subject, 0, NEIGHBORHOODS, batch)
         elif what == WITHDRAWN:
-            _raise(agenda, _LOST_BOOKMARK, subject, 0, REMOVALS, batch)  # rule: withdrawn
+            _raise(agenda, _LOST_BOOKMARK, subject, 0, REMOVALS, batch)
         elif what == PROFILE:
-            _raise(agenda, _NEW_PROFILE, subject, 0, NEIGHBORHOODS, batch)  # rule: profile
+            _raise(agenda, _NEW_PROFILE, subject, 0, NEIGHBORHOODS, batch)
         elif what == FRIENDSHIP and detail <= tracker.search.hub_degree:
             # No path leads through a user who is a hub both before and after.
-            _raise(agenda, _NEW_PATHS, subject, 0, NEIGHBORHOODS, batch)  # rule: paths
+            _raise(agenda, _NEW_PATHS, subject, 0, NEIGHBORHOODS, batch)
         elif what == ITEM_TAG:
-            _raise_count(tracker, subject, detail, batch)  # rule: count
+            _raise_count(tracker, subject, detail, batch)
         elif what == HIDDEN:
-            _raise(agenda, _NEW_VISIBILITY, subject, 0, REMOVALS, batch)  # rule: hidden
+            _raise(agenda, _NEW_VISIBILITY, subject, 0, REMOVALS, batch)
         if what in (WITHDRAWN, HIDDEN):
             item = subject if what == HIDDEN else detail
             if is_listed_from_afar(tracker.watch, item) and _is_gone(graph, item):
-                _raise(agenda, _LOST_ITEM, 0, 0, REMOVALS, batch)  # rule: lost item
+                _raise(agenda, _LOST_ITEM, 0, 0, REMOVALS, batch)
     if len(journal) and tracker.watch.platform_wide:
-        _raise(agenda, _PLATFORM, 0, 0, SWEEP, batch)  # rule: platform
+        _raise(agenda, _PLATFORM, 0, 0, SWEEP, batch)
 
 
 @step
@@ -145,11 +145,12 @@ def _mark_who_may_choose(
     profile, best_theta = load_profile(graph, user, search), search.best_theta
     for other in walk(graph, user, search.hub_degree, search.network):
         if agenda.users[other].tracked and agenda.users[other].seen < newest:
-            adj = adjusted(search, similarity(graph, user, profile, other), best_theta)
             if is_neighbor(watch, other, user):
-                mark(agenda, other, NEIGHBORHOODS, oldest, newest)  # rule: present neighbor
-            elif adj >= watch.lists[other].floor:
-                mark(agenda, other, NEIGHBORHOODS, oldest, newest)  # rule: possible neighbor
+                mark(agenda, other, NEIGHBORHOODS, oldest, newest)
+            else:
+                adj = adjusted(search, similarity(graph, user, profile, other), best_theta)
+                if adj >= watch.lists[other].floor:
+                    mark(agenda, other, NEIGHBORHOODS, oldest, newest)
     clear_profile(graph, user, search)
 
 
