@@ -110,6 +110,17 @@ def test_the_actor_comes_first_then_removals_then_the_rest():
     assert sum(user.startswith("admirer") for user in order[:100]) > 85
 
 
+def test_a_removal_is_urgent_only_for_the_lists_that_show_it():
+    published = crowd()
+    published.apply(
+        [save("star", "a")] + [event("dismiss", user=f"fan{n}", item="b") for n in range(90)]
+    )
+    published.settle()
+    published.apply([unsave("star", "b")])
+    first = published.receive(published.refresher.refresh(16))
+    assert {f"fan{number}" for number in range(90, 100)} <= set(first)
+
+
 def test_busy_actors_starve_nobody():
     published = crowd()
     published.apply([save("star", "a")])

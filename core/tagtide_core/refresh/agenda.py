@@ -1,7 +1,8 @@
 """The work that waits: users whose lists may be stale, and causes not yet traced to users.
 
-Both wait in lanes, first in, first out. A repeat merges with the one that already waits. A busy
-cause is traced once and then queues behind the users that it found, so none of them starves.
+Both wait in lanes, first in, first out. A repeat merges with the one that already waits. Causes
+that are quick to trace have a lane of their own. A costly one queues behind the users that it found
+last time, so however busy a celebrity is, they are traced once a round.
 """
 
 from typing import Annotated, Any
@@ -14,8 +15,8 @@ from tagtide_core.native.compile import inline_step, lean_step, step
 from tagtide_core.native.queue import Queue, dequeue, enqueue
 
 # The lanes, most urgent first.
-ACTORS, REMOVALS, NEIGHBORHOODS, COUNTS, SWEEP = range(5)
-LANES = 5
+ACTORS, REMOVALS, NEIGHBORHOODS, COUNTS, SWEEP, QUICK_CAUSES = range(6)
+LANES = 6
 
 STATUS = np.dtype(
     [
@@ -40,6 +41,7 @@ class Agenda(Bundle):
     neighborhoods: Queue
     counts: Queue
     sweep: Queue
+    quick_causes: Queue
 
     pending: int
     settled: int
@@ -54,19 +56,41 @@ def open_agenda(agenda: Agenda, batch: int) -> None:
     agenda.settled = batch
 
 
-@step
-def lane_of(agenda: Agenda, lane: int) -> Queue:
-    return (agenda.actors, agenda.removals, agenda.neighborhoods, agenda.counts, agenda.sweep)[lane]
+@inline_step
+def _lane(agenda: Agenda, lane: int) -> Queue:
+    """The reference is not counted, so only lean steps may ask."""
+    lanes = agenda.actors, agenda.removals, agenda.neighborhoods, agenda.counts, agenda.sweep
+    return lanes[lane] if lane < len(lanes) else agenda.quick_causes
+
+
+@inline_step
+def length_of(agenda: Agenda, lane: int) -> int:
+    return _lane(agenda, lane).size
+
+
+@lean_step
+def _join_lane(agenda: Agenda, lane: int, entry: int) -> None:
+    enqueue(_lane(agenda, lane), entry)
+
+
+@lean_step
+def leave_lane(agenda: Agenda, lane: int) -> int:
+    return dequeue(_lane(agenda, lane))
 
 
 @inline_step
 def mark(agenda: Agenda, user: int, lane: int, oldest: int, newest: int) -> None:
     """The user's list may miss something of the batches from `oldest` to `newest`."""
+    if would_mark(agenda, user, lane, oldest, newest):
+        _queue_user(agenda, user, lane, max(oldest, agenda.users[user].seen + 1))
+
+
+@inline_step
+def would_mark(agenda: Agenda, user: int, lane: int, oldest: int, newest: int) -> bool:
+    """False if the list has seen those batches, or already waits for them as urgently."""
     status = agenda.users[user]
-    if status.tracked and status.seen < newest:
-        is_queued = status.lanes & (1 << lane) and 0 < status.since <= oldest
-        if not is_queued:
-            _queue_user(agenda, user, lane, max(oldest, status.seen + 1))
+    is_queued = status.lanes & ((2 << lane) - 1) != 0 and 0 < status.since <= oldest
+    return bool(status.tracked and status.seen < newest and not is_queued)
 
 
 @step
@@ -80,7 +104,7 @@ def _queue_user(agenda: Agenda, user: int, lane: int, since: int) -> None:
     # An entry stays behind when a more urgent lane serves the user first, and is used again.
     if not status.lanes & (1 << lane):
         status.lanes |= 1 << lane
-        enqueue(lane_of(agenda, lane), user)
+        _join_lane(agenda, lane, user)
 
 
 @lean_step
@@ -97,7 +121,7 @@ def raise_cause(agenda: Agenda, cause: int, lane: int, oldest: int, newest: int)
         oldest = agenda.causes[cause][0]
     else:
         _open(agenda, oldest)
-        enqueue(lane_of(agenda, lane), cause)
+        _join_lane(agenda, lane, cause)
     agenda.causes[cause] = (oldest, newest)
 
 

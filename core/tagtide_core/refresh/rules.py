@@ -20,7 +20,7 @@ from tagtide_core.graph.tables import Graph, is_hidden
 from tagtide_core.native.arrays import each
 from tagtide_core.native.bundle import Bundle
 from tagtide_core.native.compile import inline_step, lean_step, step
-from tagtide_core.native.rows import get, row, size
+from tagtide_core.native.rows import Rows, get, row, size
 from tagtide_core.ranking.neighbors import (
     NeighborSearch,
     adjusted,
@@ -32,18 +32,21 @@ from tagtide_core.refresh.agenda import (
     ACTORS,
     COUNTS,
     NEIGHBORHOODS,
+    QUICK_CAUSES,
     REMOVALS,
     SWEEP,
     Agenda,
     mark,
     raise_cause,
     take_cause,
+    would_mark,
 )
-from tagtide_core.refresh.watch import Watch, is_listed_from_afar, is_neighbor
+from tagtide_core.refresh.watch import Watch, is_listed_from_afar, is_neighbor, shows_lost_bookmark
 
 # A cause is its kind, a user or an item, and a tag, in one number.
 _KIND, _SUBJECT = 59, 28
 FIRST_CAUSE = 1 << _KIND
+_QUICK = 1000
 (
     _NEW_BOOKMARK,
     _LOST_BOOKMARK,
@@ -73,16 +76,18 @@ def read_journal(tracker: Tracker, graph: Graph, batch: int) -> None:
         if what in (SAVED, WITHDRAWN, EXCLUDED, PROFILE, LINKED):
             mark(agenda, subject, ACTORS, batch, batch)
         if what == SAVED:
-            _raise(agenda, _NEW_BOOKMARK, subject, 0, NEIGHBORHOODS, batch)
+            lane = _lane_for(graph.friends, subject, NEIGHBORHOODS)
+            _raise(agenda, _NEW_BOOKMARK, subject, 0, lane, batch)
         elif what == WITHDRAWN:
             _raise(agenda, _LOST_BOOKMARK, subject, 0, REMOVALS, batch)
         elif what == PROFILE:
-            _raise(agenda, _NEW_PROFILE, subject, 0, NEIGHBORHOODS, batch)
+            lane = _lane_for(graph.friends, subject, NEIGHBORHOODS)
+            _raise(agenda, _NEW_PROFILE, subject, 0, lane, batch)
         elif what == FRIENDSHIP and detail <= tracker.search.hub_degree:
             # No path leads through a user who is a hub both before and after.
-            _raise(agenda, _NEW_PATHS, subject, 0, NEIGHBORHOODS, batch)
+            _raise(agenda, _NEW_PATHS, subject, 0, QUICK_CAUSES, batch)
         elif what == ITEM_TAG:
-            _raise_count(tracker, subject, detail, batch)
+            _raise_count(tracker, graph, subject, detail, batch)
         elif what == HIDDEN:
             _raise(agenda, _NEW_VISIBILITY, subject, 0, REMOVALS, batch)
         if what in (WITHDRAWN, HIDDEN):
@@ -94,17 +99,18 @@ def read_journal(tracker: Tracker, graph: Graph, batch: int) -> None:
 
 
 @step
-def _raise_count(tracker: Tracker, item: int, tag: int, batch: int) -> None:
+def _raise_count(tracker: Tracker, graph: Graph, item: int, tag: int, batch: int) -> None:
     """Past a few causes a user, recomputing everyone is cheaper, and it bounds the backlog."""
     agenda = tracker.agenda
-    if _is_raised(agenda, _MANY_COUNTS) or agenda.counts.size > 4 * tracker.tracked + 1024:
+    if _is_raised(agenda, _MANY_COUNTS) or len(agenda.causes) > 4 * tracker.tracked + 1024:
         raise_cause(agenda, _MANY_COUNTS << _KIND, COUNTS, agenda.settled + 1, batch)
     else:
-        _raise(agenda, _NEW_COUNT, item, tag, COUNTS, batch)
+        _raise(agenda, _NEW_COUNT, item, tag, _lane_for(graph.savers, item, COUNTS), batch)
 
 
 @lean_step
 def trace(tracker: Tracker, graph: Graph, cause: int, lane: int) -> None:
+    """`lane` is where the cause waited."""
     agenda, watch = tracker.agenda, tracker.watch
     oldest, newest = take_cause(agenda, cause)
     kind, subject, tag = (
@@ -112,10 +118,15 @@ def trace(tracker: Tracker, graph: Graph, cause: int, lane: int) -> None:
         cause >> _SUBJECT & (1 << 31) - 1,
         cause & (1 << _SUBJECT) - 1,
     )
+    if lane == QUICK_CAUSES:
+        lane = COUNTS if kind == _NEW_COUNT else NEIGHBORHOODS
     if kind in (_NEW_BOOKMARK, _LOST_BOOKMARK):
         # The candidates changed for everyone who has this user as a neighbor.
         for watcher in row(watch.watchers, subject):
-            mark(agenda, watcher.key, lane, oldest, newest)
+            urgent = kind == _LOST_BOOKMARK and shows_lost_bookmark(
+                watch, graph, watcher.key, subject
+            )
+            mark(agenda, watcher.key, REMOVALS if urgent else NEIGHBORHOODS, oldest, newest)
     elif kind == _NEW_PROFILE:
         _mark_who_may_choose(tracker, graph, subject, oldest, newest)
     elif kind == _NEW_PATHS:
@@ -125,7 +136,9 @@ def trace(tracker: Tracker, graph: Graph, cause: int, lane: int) -> None:
         # It is a candidate wherever a saver is a neighbor. A count matters if the tag is used.
         for saver in row(graph.savers, subject):
             for watcher in row(watch.watchers, saver.key):
-                if kind == _NEW_VISIBILITY or get(graph.user_tags, watcher.key, tag):
+                if would_mark(agenda, watcher.key, lane, oldest, newest) and (
+                    kind == _NEW_VISIBILITY or get(graph.user_tags, watcher.key, tag)
+                ):
                     mark(agenda, watcher.key, lane, oldest, newest)
     elif kind != _NEW_COUNT:
         for user in range(len(watch.lists)):
@@ -144,7 +157,7 @@ def _mark_who_may_choose(
     agenda, watch, search = tracker.agenda, tracker.watch, tracker.search
     profile, best_theta = load_profile(graph, user, search), search.best_theta
     for other in walk(graph, user, search.hub_degree, search.network):
-        if agenda.users[other].tracked and agenda.users[other].seen < newest:
+        if would_mark(agenda, other, NEIGHBORHOODS, oldest, newest):
             if is_neighbor(watch, other, user):
                 mark(agenda, other, NEIGHBORHOODS, oldest, newest)
             else:
@@ -156,10 +169,16 @@ def _mark_who_may_choose(
 
 @lean_step
 def _lists_lost_item(watch: Watch, graph: Graph, user: int) -> bool:
-    for item in row(watch.far_items, user):  # noqa: SIM110 - numba has no generators
+    for item in row(watch.listed, user):  # noqa: SIM110 - numba has no generators
         if _is_gone(graph, item.key):
             return True
     return False
+
+
+@inline_step
+def _lane_for(rows: Rows, subject: int, slow_lane: int) -> int:
+    """`rows` holds what tracing the cause will start from."""
+    return QUICK_CAUSES if size(rows, subject) <= _QUICK else slow_lane
 
 
 @inline_step

@@ -5,17 +5,18 @@ import numpy as np
 from tagtide_core.graph.tables import Graph, has_list
 from tagtide_core.native.arrays import grown
 from tagtide_core.native.bundle import Bundle, Ints
-from tagtide_core.native.compile import kernel, step
-from tagtide_core.native.queue import dequeue
+from tagtide_core.native.compile import inline_step, kernel, lean_step
 from tagtide_core.ranking.draft import Draft, start
 from tagtide_core.refresh.agenda import (
     ACTORS,
     COUNTS,
     LANES,
     NEIGHBORHOODS,
+    QUICK_CAUSES,
     REMOVALS,
     SWEEP,
-    lane_of,
+    leave_lane,
+    length_of,
     mark,
     open_agenda,
     settle,
@@ -27,14 +28,17 @@ from tagtide_core.refresh.watch import UNREPORTED, remember
 NOBODY, TRACED = -1, -2
 _ACTOR_TURNS = 3
 """Of every four, if they want them."""
-_WHEEL = np.array(
-    [
-        lane
-        for other in (NEIGHBORHOODS, COUNTS, NEIGHBORHOODS, SWEEP)
-        for lane in (*[REMOVALS] * 4, other)
-    ]
-)
+_ROTA = LANES
+"""Not a lane: the users who wait in NEIGHBORHOODS or COUNTS, in the order of their numbers. Under
+steady load the lanes keep serving the busiest users; this reaches everyone once a round."""
+_PATIENT = [
+    lane
+    for first in (NEIGHBORHOODS, COUNTS, NEIGHBORHOODS, SWEEP)
+    for lane in (first, _ROTA, _ROTA)
+]
+_WHEEL = np.array([lane for last in _PATIENT for lane in (*[REMOVALS] * 8, QUICK_CAUSES, last)])
 """The other turns go round this wheel, past the lanes that have no work."""
+_ROTA_STEPS = 64
 _CAUSES_A_TURN = 8
 
 
@@ -42,6 +46,7 @@ class Turns(Bundle):
     tracker: Tracker
     turn: int
     spoke: int
+    rota: int
     allowance: int
     """How many more lists the sweep may recompute for now."""
     blank: Draft
@@ -88,15 +93,16 @@ def next_user(turns: Turns, graph: Graph) -> int:
     lane = _next_lane(turns)
     if lane == NOBODY:
         return NOBODY
+    if lane == _ROTA:
+        return turns.rota
     agenda, traced = turns.tracker.agenda, 0
-    queue = lane_of(agenda, lane)
-    while queue.size and traced < _CAUSES_A_TURN:
-        entry = dequeue(queue)
+    while length_of(agenda, lane) and traced < _CAUSES_A_TURN:
+        entry = leave_lane(agenda, lane)
         if entry >= FIRST_CAUSE:
             trace(turns.tracker, graph, entry, lane)
             traced += 1
             if lane == SWEEP:  # one round for each allowance, however few lists it has
-                turns.allowance = min(turns.allowance, queue.size)
+                turns.allowance = min(turns.allowance, length_of(agenda, lane))
         else:
             agenda.users[entry].lanes &= ~(1 << lane)
             if agenda.users[entry].since:
@@ -105,21 +111,32 @@ def next_user(turns: Turns, graph: Graph) -> int:
     return TRACED
 
 
-@step
+@lean_step
 def _next_lane(turns: Turns) -> int:
     turns.turn = (turns.turn + 1) % 4
     if turns.turn < _ACTOR_TURNS and _has_work(turns, ACTORS):
         return ACTORS
     for _ in range(len(_WHEEL)):
         turns.spoke = (turns.spoke + 1) % len(_WHEEL)
-        if _has_work(turns, _WHEEL[turns.spoke]):
-            return int(_WHEEL[turns.spoke])
+        lane: int = _WHEEL[turns.spoke]
+        if _rota_finds_user(turns) if lane == _ROTA else _has_work(turns, lane):
+            return lane
     return ACTORS if _has_work(turns, ACTORS) else NOBODY
 
 
-@step
+@lean_step
+def _rota_finds_user(turns: Turns) -> bool:
+    users = turns.tracker.agenda.users
+    for _ in range(min(_ROTA_STEPS, len(users))):
+        turns.rota = turns.rota + 1 if turns.rota + 1 < len(users) else 0
+        if users[turns.rota].since and users[turns.rota].lanes & (1 << NEIGHBORHOODS | 1 << COUNTS):
+            return True
+    return False
+
+
+@inline_step
 def _has_work(turns: Turns, lane: int) -> bool:
-    return lane_of(turns.tracker.agenda, lane).size > 0 and (lane != SWEEP or turns.allowance > 0)
+    return length_of(turns.tracker.agenda, lane) > 0 and (lane != SWEEP or turns.allowance > 0)
 
 
 @kernel

@@ -20,15 +20,15 @@ UNREPORTED, NO_LIST = 0, 1
 class Watch(Bundle):
     lists: Annotated[Records, LIST]
     neighbors: Rows
-    """user → neighbor."""
+    """user → neighbor: 1, and the `_bit` of each entry that names the neighbor."""
     watchers: Rows
     """neighbor → user."""
     platform_wide: int
     """How many lists depend on the whole platform."""
-    far_items: Rows
-    """user → the listed items that came from outside their network, unsorted."""
+    listed: Rows
+    """user → item, in the list's order: 1 if it came from outside the user's network."""
     far_listings: Ints
-    """By item: its cells in `far_items`."""
+    """By item: the lists that have it from outside their user's network."""
     dropped: Numbers
 
 
@@ -36,7 +36,7 @@ class Watch(Bundle):
 def remember(watch: Watch, graph: Graph, user: int, draft: Draft) -> bool:
     """Keep what the user's new draft relies on. True if its items, order or reasons are new."""
     _set_neighbors(watch, user, draft)
-    _set_far_items(watch, graph, user, draft)
+    _set_listed(watch, graph, user, draft)
     known = watch.lists[user]
     watch.platform_wide += draft.platform_wide - known.platform_wide
     known.floor, known.platform_wide = draft.floor, draft.platform_wide
@@ -61,20 +61,33 @@ def _set_neighbors(watch: Watch, user: int, draft: Draft) -> None:
 
 
 @lean_step
-def _set_far_items(watch: Watch, graph: Graph, user: int, draft: Draft) -> None:
-    for cell in row(watch.far_items, user):
-        watch.far_listings[cell.key] -= 1
-    count = 0
-    for entry in entries(draft):
-        count += entry.source != NETWORK
-    cells = resize(watch.far_items, user, count)
-    if count:
+def _set_listed(watch: Watch, graph: Graph, user: int, draft: Draft) -> None:
+    for cell in row(watch.listed, user):
+        watch.far_listings[cell.key] -= cell.value
+    if graph.items.count > len(watch.far_listings):
         _make_room(watch, graph.items.count)
-    for entry in entries(draft):
-        if entry.source != NETWORK:
-            count -= 1
-            cells[count].key = entry.item
-            watch.far_listings[entry.item] += 1
+    cells = resize(watch.listed, user, draft.size)
+    for place, entry in enumerate(entries(draft)):
+        cells[place].key, cells[place].value = entry.item, entry.source != NETWORK
+        watch.far_listings[entry.item] += cells[place].value
+        for at in range(entry.via_count):
+            named = get(watch.neighbors, user, entry.via[at])
+            put(watch.neighbors, user, entry.via[at], named | _bit(place))
+
+
+@inline_step
+def _bit(place: int) -> int:
+    return 2 << place % 30
+
+
+@lean_step
+def shows_lost_bookmark(watch: Watch, graph: Graph, user: int, neighbor: int) -> bool:
+    """Whether the list still says that the neighbor saved something which is public no more."""
+    named = get(watch.neighbors, user, neighbor)
+    for place, cell in enumerate(row(watch.listed, user)):
+        if named & _bit(place) and not get(graph.saved, neighbor, cell.key):
+            return True
+    return False
 
 
 @step

@@ -18,8 +18,6 @@ from tagtide.worker.publisher import Publisher
 from tagtide.worker.replica import Place, Replica, stored_place
 from tagtide.worker.watchdog import Watchdog
 
-LIST_LINGER_MS = 2  # a request costs as much as several lists
-
 
 class Parts(NamedTuple):
     app: WorkerApp
@@ -47,7 +45,7 @@ async def open_parts(node: Node) -> AsyncIterator[Parts]:
         place = stored_place(node.engine, cluster)
         counts = await ensure_topics(kafka)
         facts_producer = await opened(open_patient_producer(kafka))
-        lists_producer = await opened(open_patient_producer(kafka, linger_ms=LIST_LINGER_MS))
+        lists_producer = await opened(open_patient_producer(kafka))
         probe = await consumer(fetch_max_wait_ms=10, max_partition_fetch_bytes=1024)
         reader = FoundingReader(kafka, probe)
         founding = await reader.read_or_found(facts_producer, counts)
