@@ -4,11 +4,11 @@ import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import TypeVar
 
 from benchmarks.results import Unavailable
@@ -16,7 +16,7 @@ from benchmarks.workloads import real, synthetic
 from benchmarks.workloads.platform import Platform
 from tagtide_core.engine import Engine
 from tagtide_core.settings import ModelSettings
-from tests.support.broker import Broker, BrokerUnavailable
+from tests.support.broker import LIGHT_JVM, Broker, BrokerUnavailable
 
 REPORT_SEED = 2027
 TUNING_SEED = 1
@@ -60,8 +60,19 @@ class Bench:
         """Started when a row first asks for it."""
         if self.given_broker:
             return self.given_broker
+        return self._start_broker(jvm_flags=("-Xms1g", "-Xmx1g"))
+
+    @contextmanager
+    def with_light_broker(self) -> Iterator["Bench"]:
+        """A new broker whose JVM leaves the most of the cores to a short run."""
+        with ExitStack() as resources:
+            light = replace(self, resources=resources)
+            light.given_broker = self.given_broker or light._start_broker(LIGHT_JVM)
+            yield light
+
+    def _start_broker(self, jvm_flags: tuple[str, ...]) -> str:
         try:
-            broker = Broker(self.scratch / "broker", jvm_flags=("-Xms1g", "-Xmx1g"))
+            broker = Broker(Path(mkdtemp(dir=self.scratch)), jvm_flags=jvm_flags)
         except BrokerUnavailable as reason:
             raise Unavailable(reason) from None
         return str(self.resources.enter_context(broker).address)

@@ -18,11 +18,12 @@ async def run(bench: Bench) -> Outcome:
     ]
     workload, rate, seconds = bench.steady_load
     platform = bench.platform(workload)
-    async with (
-        loaded(bench, workload, ranker="blend") as worker,
-        probing(worker, actors(bench, workload)) as probes,
-    ):
-        actor = await probed_traffic(probes, mixed(platform, bench.seed), rate, seconds)
+    with bench.with_light_broker() as light:
+        async with (
+            loaded(light, workload, ranker="blend") as worker,
+            probing(worker, actors(bench, workload)) as probes,
+        ):
+            actor = await probed_traffic(probes, mixed(platform, bench.seed), rate, seconds)
     measure = f"Event to the actor's `blend` list, {platform.name}, {rate} events a second, p99"
     figures.append(Figure(measure, p99(actor), "s", at_most=0.1))
     return Outcome(figures, latencies={"actor's list, blend": quantiles(actor)})

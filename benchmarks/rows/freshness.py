@@ -17,6 +17,11 @@ from tagtide_schemas import Event, decode_event
 
 
 async def run(bench: Bench) -> Outcome:
+    with bench.with_light_broker() as light:
+        return await _measure(light)
+
+
+async def _measure(bench: Bench) -> Outcome:
     workload, rate, seconds = bench.steady_load
     platform = bench.platform(workload)
     async with (
