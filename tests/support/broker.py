@@ -54,7 +54,9 @@ PROPERTIES = {
     "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 1000,
     # A lone node has nobody to fail over to, so a busy machine must not get it fenced.
-    "broker.session.timeout.ms": 60_000,
+    "broker.session.timeout.ms": 30_000,
+    # After kill -9 it can register again only once its old session has run out.
+    "initial.broker.registration.timeout.ms": 200_000,
     "num.network.threads": 2,
     "num.io.threads": 2,
     # Tests watch compaction happen.

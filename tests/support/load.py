@@ -32,9 +32,9 @@ class Load:
         self._thread.start()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failed, *_):
         self._stop.set()
-        self._thread.join()
+        self._thread.join(5 if failed else None)  # its broker may be what failed
         if self._failure:
             raise self._failure
 
