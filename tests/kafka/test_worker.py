@@ -36,8 +36,10 @@ def test_lastfm_through_two_workers_gives_the_expected_lists(cluster):
 
     top = items_of(lists["10"])[0]
     event = {"type": "bookmark", "user": "10", "item": top}
+    began = time.monotonic()
     subprocess.run(kcat, input=json.dumps(event), text=True, check=True)
     cluster.rest()
+    print(f"from kcat until at rest: {time.monotonic() - began:.1f} s")
     assert top not in items_of(cluster.lists()["10"])
 
 
